@@ -1,0 +1,1 @@
+"""Shipped model data, installed as `protopose_models`."""

@@ -1,0 +1,1 @@
+"""Dias and Buxton's Integrated Shape and Pose Model. It knows nothing of images."""

@@ -1,0 +1,1 @@
+"""The teacher, and everything that is learned from its labels."""

@@ -1,0 +1,1 @@
+"""Consumers of Results: files, the network, the pointer and avatars."""

@@ -1,0 +1,1 @@
+"""Jones and Poggio's prototype model. It knows nothing of faces."""

@@ -1,0 +1,1 @@
+"""Frames with their capture times: cameras, files, folders and streams."""
