@@ -1,0 +1,127 @@
+"""From a CATT to viewing angles, by polynomials (Dias and Buxton, 3.2, after Hansard and Buxton).
+
+The viewing angles are (across, down, roll), in radians. The first two are the line of sight's angle from
+the object's z axis, split between its x and y axes, so they have no pole short of the view from behind.
+The polynomials' variables are stereographic coordinates of t9..t12, which are free of roll and of scale.
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+from numba import njit
+from scipy.spatial.transform import Rotation
+
+from tracker.ispm.catt import EPIPOLES, MINORS, catt_of_camera
+
+POLYNOMIAL_RANGE = math.radians(100)  # from the frontal view
+_DEGREE = 13
+_TERMS = (_DEGREE + 1) * (_DEGREE + 3) // 4  # of odd degree
+_FROM_MINORS, _FROM_EPIPOLES = np.linalg.pinv(MINORS), np.linalg.pinv(EPIPOLES)
+
+
+def closed_form(catt: np.ndarray) -> np.ndarray:
+    """The rotation (3, 3) of a CATT without polynomials: the one nearest to the camera that it holds."""
+    camera = _unpack(catt)
+    return nearest_rotation(camera[:2])
+
+
+def nearest_rotation(camera: np.ndarray) -> np.ndarray:
+    """The rotation (..., 3, 3) whose first two rows are nearest to an affine camera (..., 2, 3)."""
+    left, _, right = np.linalg.svd(camera, full_matrices=False)
+    rows = left @ right
+    return np.concatenate([rows, np.cross(rows[..., :1, :], rows[..., 1:, :])], axis=-2)
+
+
+@cache
+def fitted_polynomials() -> np.ndarray:
+    """Coefficients (2, terms) of `across` and `down`, fitted to views synthesised at known angles."""
+    count = 4 * _TERMS
+    # A spiral that crowds towards the edge of the range, where a polynomial's error would be greatest.
+    tilt = POLYNOMIAL_RANGE * np.sin(np.linspace(0.02, np.pi / 2, count))
+    bearing = np.arange(count) * np.pi * (3 - math.sqrt(5))
+    labels = tilt[:, None] * np.column_stack([np.cos(bearing), np.sin(bearing)])
+    views = Rotation.from_rotvec(np.column_stack([labels[:, 1], -labels[:, 0], 0 * tilt])).as_matrix()
+    terms = np.array([_monomials(_unpack(catt_of_camera(view[:2].copy()))) for view in views])
+    return np.ascontiguousarray(np.linalg.lstsq(terms, labels, rcond=None)[0].T)
+
+
+@njit(cache=True, nogil=True)
+def read_rotation(catt: np.ndarray, polynomials: np.ndarray) -> np.ndarray:
+    """The rotation (3, 3) at a CATT's viewing angles. Beyond the polynomials' range they are exact."""
+    camera = _unpack(catt)
+    across = down = 0.0
+    if camera[2, 2] > math.cos(POLYNOMIAL_RANGE):
+        terms = _monomials(camera)
+        for index in range(_TERMS):
+            across += polynomials[0, index] * terms[index]
+            down += polynomials[1, index] * terms[index]
+    else:
+        tilt = math.atan2(math.hypot(camera[2, 0], camera[2, 1]), camera[2, 2])
+        bearing = math.atan2(camera[2, 1], camera[2, 0])
+        across, down = tilt * math.cos(bearing), tilt * math.sin(bearing)
+    swing = turn(down, -across, 0.0)
+    cos = sin = 0.0
+    for axis in range(3):
+        cos += camera[0, axis] * swing[0, axis] + camera[1, axis] * swing[1, axis]
+        sin += camera[1, axis] * swing[0, axis] - camera[0, axis] * swing[1, axis]
+    return product(turn(0.0, 0.0, math.atan2(sin, cos)), swing)
+
+
+@njit(cache=True, nogil=True)
+def turn(x: float, y: float, z: float) -> np.ndarray:
+    """The matrix (3, 3) of a rotation vector."""
+    angle = math.sqrt(x * x + y * y + z * z) + 1e-150
+    axis, cos, sin = (x / angle, y / angle, z / angle), math.cos(angle), math.sin(angle)
+    matrix = np.empty((3, 3))
+    for i in range(3):
+        j, k = (i + 1) % 3, (i + 2) % 3
+        matrix[i, i] = (1 - cos) * axis[i] * axis[i] + cos
+        matrix[i, j] = (1 - cos) * axis[i] * axis[j] - sin * axis[k]
+        matrix[j, i] = (1 - cos) * axis[i] * axis[j] + sin * axis[k]
+    return matrix
+
+
+@njit(cache=True, nogil=True)
+def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left @ right` for (3, 3), which is too small to be worth a call to BLAS."""
+    matrix = np.empty((3, 3))
+    for i in range(3):
+        for j in range(3):
+            matrix[i, j] = left[i, 0] * right[0, j] + left[i, 1] * right[1, j] + left[i, 2] * right[2, j]
+    return matrix
+
+
+@njit(cache=True, nogil=True)
+def _unpack(catt: np.ndarray) -> np.ndarray:
+    """(3, 3): the camera's two rows up to scale, and the unit line of sight. The CATT's sign is undone."""
+    rows = np.zeros((3, 3))
+    for axis in range(3):
+        for entry in range(4):
+            rows[0, axis] -= _FROM_MINORS[axis, entry] * catt[4 + entry]
+            rows[1, axis] += _FROM_MINORS[axis, entry] * catt[entry]
+            rows[2, axis] += _FROM_EPIPOLES[axis, entry] * catt[8 + entry]
+    volume, squares = 0.0, 1e-300
+    for i in range(3):
+        j, k = (i + 1) % 3, (i + 2) % 3
+        volume += rows[2, i] * (rows[0, j] * rows[1, k] - rows[0, k] * rows[1, j])
+        squares += rows[2, i] * rows[2, i]
+    for row in range(3):
+        for axis in range(3):
+            rows[row, axis] /= math.copysign(math.sqrt(squares), volume)
+    return rows
+
+
+@njit(cache=True, nogil=True)
+def _monomials(camera: np.ndarray) -> np.ndarray:
+    u, v = camera[2, 0] / (1 + camera[2, 2]), camera[2, 1] / (1 + camera[2, 2])
+    terms = np.empty(_TERMS)
+    index, power_of_u = 0, 1.0
+    for i in range(_DEGREE + 1):
+        term = power_of_u if i % 2 else power_of_u * v
+        for _ in range((_DEGREE + 1 - i + i % 2) // 2):
+            terms[index] = term
+            term *= v * v
+            index += 1
+        power_of_u *= u
+    return terms
