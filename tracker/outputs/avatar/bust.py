@@ -1,0 +1,131 @@
+"""The surfaces of a portrait: the face's mesh, a closed head around it, and the shoulders behind."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, map_coordinates
+
+from tracker.learning.face import load_face
+from tracker.outputs.avatar.likeness import Likeness, carry_on, polygon_mask
+
+_SPOKES_A_POINT = 3  # the head's outline has this many corners for each on the face's
+_HEAD_CENTRE = np.array([0.0, 1.0, 7.0])
+_BACK_POLE = np.array([0.0, -1.5, 15.5])
+_NECK_RADIUS = 5.2
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A grid of points (rows, columns, 3) in the head's axes, and their places (rows, columns, 2) in an image."""
+
+    points: np.ndarray
+    uv: np.ndarray
+    image: np.ndarray  # BGRA
+
+
+def strip(rows: np.ndarray) -> np.ndarray:
+    """Triangles over a grid of point numbers, clockwise if its rows run rightward and follow downward."""
+    a, b, c, d = rows[:-1, :-1], rows[:-1, 1:], rows[1:, 1:], rows[1:, :-1]
+    triangles = np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
+    return triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
+
+
+@cache
+def face_triangles() -> np.ndarray:
+    """MediaPipe's triangles, clockwise from the front. They leave holes for the eyes and the mouth."""
+    from mediapipe.python.solutions.face_mesh_connections import FACEMESH_TESSELATION
+
+    linked = np.zeros((468, 468), bool)
+    linked[tuple(np.array(sorted(FACEMESH_TESSELATION)).T)] = True
+    linked |= linked.T
+    pairs = np.argwhere(np.triu(linked))
+    found = np.array([(a, b, c) for a, b in pairs for c in np.flatnonzero(linked[a] & linked[b]) if c > b])
+    # Three linked points may also ring a fourth, and then each of their edges has a third triangle.
+    sharing = (linked[found] & linked[np.roll(found, 1, axis=1)]).sum(axis=2)
+    found = found[sharing.min(axis=1) < 3]
+    corners = load_face().template[found]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    inward = np.sum(normals * ((0, 2, 30) - corners[:, 0]), axis=1) > 0
+    return np.where(inward[:, None], found, found[:, ::-1])
+
+
+def opaque(image: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(np.clip(image, 0, 255).astype(np.uint8), cv2.COLOR_BGR2BGRA)
+
+
+def rim_points() -> np.ndarray:
+    """For each spoke of the head, clockwise and back to the first, the nearest point of the face's outline."""
+    oval = np.array(load_face().spec["outlines"]["oval"])
+    return oval[np.round(np.arange((len(oval) - 1) * _SPOKES_A_POINT + 1) / _SPOKES_A_POINT).astype(int)]
+
+
+def head_sheets(likeness: Likeness) -> tuple[Sheet, Sheet]:
+    """Rings from the face's outline out to the silhouette, and on from there to the back of the head."""
+    oval = load_face().spec["outlines"]["oval"]
+    steps = np.arange(len(rim_points())) / _SPOKES_A_POINT
+    rim = np.column_stack([np.interp(steps, range(len(oval)), axis) for axis in likeness.shape[oval].T])
+    start = likeness.project(rim)
+    outward = start - likeness.project(np.array([0.0, 2.0, 2.0]))
+    outward *= likeness.scale / np.linalg.norm(outward, axis=1, keepdims=True)
+    # Along the jaw the picture shows neck, not head: there the surface turns under and out of sight.
+    jaw = np.clip((rim[:, 1] / likeness.shape[152, 1] - 0.52) / 0.22, 0, 1)
+    probes = np.arange(0, 13, 0.05)
+    along = start[:, None] + probes[:, None] * outward[:, None]
+    on_person = map_coordinates(np.minimum(likeness.matte, likeness.seen), along.T[::-1], order=1).T > 127
+    reach = np.minimum(on_person.cumprod(axis=1).sum(axis=1) * 0.05, np.interp(rim[:, 1], [-3, 3], [13, 4.5]))
+    reach = _smooth_ring(np.maximum(reach, 0.3) * (1 - jaw), 0.7)
+
+    turn = np.radians([14, 28, 44, 60, 75, 90])[:, None]
+    spread = np.sin(turn)
+    uv = start + (spread * (reach + 1.5 * jaw))[..., None] * outward
+    sink = 0.25 * spread + 0.75 * (1 - np.cos(turn))
+    depth = rim[:, 2] + sink * np.maximum(_HEAD_CENTRE[2] - 3 * jaw - rim[:, 2], 1.5)
+    front = likeness.lift(start + (spread * reach - 0.7 * sink * jaw)[..., None] * outward, depth)
+
+    turn = np.radians([0, 12, 30, 50, 70, 90])[:, None, None]
+    back = _BACK_POLE + (front[-1] - _BACK_POLE) * np.where([1, 1, 0], np.cos(turn), 1 - np.sin(turn))
+    back[..., 1] -= np.sin(2 * turn[..., 0]) * 2.5 * jaw
+    # Nobody photographed the back: it takes the colours of the silhouette, and then those of the hair.
+    colours = np.stack(
+        [map_coordinates(plane, uv.T[::-1], order=1).T for plane in cv2.split(likeness.image)], -1
+    )
+    hair = np.median(colours[1:4, rim[:, 1] < -1].reshape(-1, 3), axis=0)
+    edge = colours[-1].astype(float)
+    blurred = _smooth_ring(edge, 3)
+    hair = hair + jaw[:, None] * (0.7 * blurred - hair)
+    paint = np.stack([edge, 0.4 * blurred + 0.5 * hair, 0.1 * blurred + 0.85 * hair, hair, hair, hair])
+    grid = np.dstack(np.meshgrid(np.arange(len(rim)), np.arange(len(paint)))).astype(float)
+    return Sheet(front, uv, opaque(likeness.image)), Sheet(back, grid, opaque(paint))
+
+
+def body_sheet(likeness: Likeness, silhouette: np.ndarray) -> Sheet:
+    """All of the person outside the head's `silhouette` (n, 2), with the neck carried on up behind it."""
+    scale, (height, width) = likeness.scale, likeness.matte.shape
+    middle = likeness.project(np.array([0.0, 9.0, 5.0]))[0]
+    chin = likeness.points[152, 1]
+    y, x = (np.arange(height)[:, None] - chin) / scale, (np.arange(width) - middle) / scale
+    head = polygon_mask((height, width), silhouette)
+    head |= polygon_mask((height, width), likeness.points[load_face().spec["outlines"]["oval"]])
+    head = cv2.dilate(head, np.ones((3, 3), np.uint8), iterations=round(0.2 * scale)) > 0
+    filled = cv2.GaussianBlur(carry_on(likeness.image, ~head & (y > -3)), (0, 0), 0.2 * scale)
+    neck = np.clip((_NECK_RADIUS - np.abs(x)) * scale / 2, 0, 1) * (y > -9)
+    below = np.clip(y + 4, 0, 1)
+    alpha = likeness.matte * np.maximum(neck, np.where(head, np.clip(y + 3, 0, 1), below))
+    inset = cv2.distanceTransform(np.pad(likeness.seen[1:-1, 1:-1], 1), cv2.DIST_L2, 3)
+    alpha *= np.clip(inset / (1.2 * scale), 0, 1)
+    image = np.dstack([np.where(head[..., None], filled, likeness.image), alpha.astype(np.uint8)])
+
+    columns = np.array([-26, -20, -15, -11, -8, -5.5, -3, 0, 3, 5.5, 8, 11, 15, 20, 26])
+    rows = np.array([-9, -6, -4, -2, 0, 2, 4, 7, 11, 16, 23])
+    across, down = np.meshgrid(columns, rows)
+    uv = np.clip(np.dstack([middle + scale * across, chin + scale * down]), 0, (width - 1, height - 1))
+    depth = 7.5 - 4 * np.exp(-((across / np.interp(down, [2, 12], [5, 14])) ** 2))
+    return Sheet(likeness.lift(uv, depth), uv, image)
+
+
+def _smooth_ring(values: np.ndarray, sigma: float) -> np.ndarray:
+    """Blur along the first axis, whose last entry repeats its first."""
+    smooth = gaussian_filter1d(values[:-1], sigma, axis=0, mode="wrap")
+    return np.concatenate([smooth, smooth[:1]])
