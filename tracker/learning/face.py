@@ -13,8 +13,8 @@ from scipy.spatial.transform import Rotation
 from tracker.lens import Lens
 
 MESH_POINTS = 468
-_FLAT_RADIUS = 8.5  # cm; of the sphere that the mesh is flattened from
-_FLAT_CENTRE = np.array([0.0, 2.0, 7.0])
+_FLAT_CENTRE = np.array([0.0, 1.5])
+_UNFOLD = 0.6  # cm outwards on the flat mesh for each cm of depth
 
 
 @dataclass(frozen=True)
@@ -83,13 +83,10 @@ def _with_scalp(mesh: np.ndarray, scalp: dict[str, Any]) -> np.ndarray:
 
 
 def _flatten(points: np.ndarray) -> np.ndarray:
-    """Azimuthal equidistant projection. Relief in the middle of the face is ignored, so that nothing folds."""
-    x, y, z = (points - _FLAT_CENTRE).T
-    across = np.hypot(x, y) + 1e-9
-    sphere = np.sqrt(np.maximum(_FLAT_RADIUS**2 - across**2, 0))
-    trust = np.clip((across - 4) / 2.5, 0, 1)
-    angle = np.arctan2(across, trust * -z + (1 - trust) * sphere)
-    return np.column_stack([x, y]) * (_FLAT_RADIUS * angle / across)[:, None] + _FLAT_CENTRE[:2]
+    """The front view, with what curves away behind the eyes folded outwards."""
+    outward = points[:, :2] - _FLAT_CENTRE
+    outward /= np.linalg.norm(outward, axis=1, keepdims=True)
+    return points[:, :2] + outward * _UNFOLD * np.logaddexp(0, points[:, 2:] + 0.5)
 
 
 def _mirrored(flow: np.ndarray, mirror: np.ndarray) -> np.ndarray:
