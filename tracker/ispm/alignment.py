@@ -13,8 +13,8 @@ import math
 import numpy as np
 from numba import njit
 
-from tracker.ispm.angles import product, read_rotation, turn
-from tracker.ispm.catt import catt_of_camera
+from tracker.ispm.angles import product, read_rotation, towards, turn
+from tracker.ispm.catt import BASIS_CAMERAS, catt_of_cameras
 
 _MAX_STEPS = 60
 _SETTLED = 2e-4  # a step that moves the landmarks by less than this share of their spread is the last
@@ -74,10 +74,7 @@ def read_view(
     """Estimate `catt` from the landmarks, and put its rotation in `state`. Return the RMS residual."""
     shape = _shape(solid, state)
     # A virtual camera looks straight at the centroid. `back` turns its axes into the real camera's.
-    x, y, z = state[9], state[10], state[11]
-    off_axis = math.hypot(x, y) + 1e-150
-    angle = math.atan2(off_axis, z)
-    back = turn(-y * angle / off_axis, x * angle / off_axis, 0.0)
+    back = towards(state[9], state[10], state[11])
     # Normal equations of the combination of views (9, 10), solved for what it adds to the aligned camera.
     normal, misfit = np.zeros((4, 4)), np.zeros((2, 3))
     point, total, squares = np.empty(3), 0.0, 0.0
@@ -112,7 +109,7 @@ def read_view(
             camera[i, k] = point[k]
             for m in range(3):
                 camera[i, k] += back[m, i] * state[3 * m + k]
-    estimate = catt_of_camera(camera)
+    estimate = catt_of_cameras(camera, BASIS_CAMERAS)
     for k in range(12):
         catt[k] = estimate[k]
     rotation = product(back, read_rotation(catt, polynomials))

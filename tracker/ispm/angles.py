@@ -12,18 +12,24 @@ import numpy as np
 from numba import njit
 from scipy.spatial.transform import Rotation
 
-from tracker.ispm.catt import EPIPOLES, MINORS, catt_of_camera
+from tracker.ispm.catt import BASIS_CAMERAS, catt_of_cameras
 
 POLYNOMIAL_RANGE = math.radians(100)  # from the frontal view
 _DEGREE = 13
 _TERMS = (_DEGREE + 1) * (_DEGREE + 3) // 4  # of odd degree
-_FROM_MINORS, _FROM_EPIPOLES = np.linalg.pinv(MINORS), np.linalg.pinv(EPIPOLES)
+# (3, 4): from t1..t4 to the camera's second row, and from t9..t12 to its line of sight.
+_FROM_MINORS = np.linalg.pinv([np.cross(c, b) for b in BASIS_CAMERAS[0] for c in BASIS_CAMERAS[1]])
+_FROM_EPIPOLES = np.linalg.pinv(np.vstack([BASIS_CAMERAS[0], -BASIS_CAMERAS[1]]))
+
+
+def catt_of_rotation(rotation: np.ndarray) -> np.ndarray:
+    """The CATT (12,) of the orthographic view of an object that is turned by `rotation` (3, 3)."""
+    return catt_of_cameras(np.array(rotation[:2], dtype=float, order="C"), BASIS_CAMERAS)
 
 
 def closed_form(catt: np.ndarray) -> np.ndarray:
     """The rotation (3, 3) of a CATT without polynomials: the one nearest to the camera that it holds."""
-    camera = _unpack(catt)
-    return nearest_rotation(camera[:2])
+    return nearest_rotation(_unpack(catt)[:2])
 
 
 def nearest_rotation(camera: np.ndarray) -> np.ndarray:
@@ -42,7 +48,7 @@ def fitted_polynomials() -> np.ndarray:
     bearing = np.arange(count) * np.pi * (3 - math.sqrt(5))
     labels = tilt[:, None] * np.column_stack([np.cos(bearing), np.sin(bearing)])
     views = Rotation.from_rotvec(np.column_stack([labels[:, 1], -labels[:, 0], 0 * tilt])).as_matrix()
-    terms = np.array([_monomials(_unpack(catt_of_camera(view[:2].copy()))) for view in views])
+    terms = np.array([_monomials(_unpack(catt_of_rotation(view))) for view in views])
     return np.ascontiguousarray(np.linalg.lstsq(terms, labels, rcond=None)[0].T)
 
 
@@ -80,6 +86,22 @@ def turn(x: float, y: float, z: float) -> np.ndarray:
         matrix[i, j] = (1 - cos) * axis[i] * axis[j] - sin * axis[k]
         matrix[j, i] = (1 - cos) * axis[i] * axis[j] + sin * axis[k]
     return matrix
+
+
+@njit(cache=True, nogil=True)
+def towards(x: float, y: float, z: float) -> np.ndarray:
+    """The least rotation (3, 3) that takes the z axis to this direction."""
+    off_axis = math.hypot(x, y) + 1e-150
+    angle = math.atan2(off_axis, z)
+    return turn(-y * angle / off_axis, x * angle / off_axis, 0.0)
+
+
+def face_on(rays: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rays (n, 2) in a virtual camera that looks at their mean by `share` (n,), and its axes (3, 3)."""
+    x, y = share @ rays
+    axes = towards(x, y, 1.0)
+    seen = rays @ axes[:2] + axes[2]
+    return seen[:, :2] / np.maximum(seen[:, 2:], 1e-3), axes
 
 
 @njit(cache=True, nogil=True)

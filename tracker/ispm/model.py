@@ -11,10 +11,9 @@ import numpy as np
 
 from tracker.errors import ProtoposeError
 from tracker.ispm.alignment import align, read_view
-from tracker.ispm.angles import fitted_polynomials, nearest_rotation, turn
-from tracker.ispm.catt import BASIS_CAMERAS
+from tracker.ispm.angles import face_on, fitted_polynomials, nearest_rotation
+from tracker.ispm.catt import BASIS_CAMERAS, FEWEST_POINTS, synthesise
 
-FEWEST_POINTS = 4
 _STIFF_NOISE = 0.05  # of the landmarks' RMS radius: the first fit from a cold start hardly bends the shape
 _STACKED_CAMERAS = BASIS_CAMERAS.reshape(4, 3)
 _LIFT = np.linalg.pinv(_STACKED_CAMERAS)
@@ -70,6 +69,10 @@ class Ispm:
         """(n, 3): the solid that those two views imply."""
         return np.hstack(list(self.basis_views(weights))) @ _LIFT.T
 
+    def synthesise(self, weights: np.ndarray, catt: np.ndarray) -> np.ndarray:
+        """The centred, orthographic view (n, 2) of any shape through any valid CATT."""
+        return synthesise(catt, self.basis_views(weights))
+
     def project(self, weights: np.ndarray, rotation: np.ndarray, position: np.ndarray) -> np.ndarray:
         """Rays (n, 2) of any shape in any pose, in perspective: the inverse of `analyse`."""
         points = self.shape(weights) @ rotation.T + position
@@ -112,11 +115,7 @@ class Ispm:
         if not np.abs(rays).max() < 1e3:
             return
         share, shape = self.trust / self.trust.sum(), self._solid[0]
-        x, y = share @ rays
-        off_axis = math.hypot(x, y) + 1e-150
-        back = turn(-y * math.atan(off_axis) / off_axis, x * math.atan(off_axis) / off_axis, 0.0)
-        seen = rays @ back[:2] + back[2]
-        seen = seen[:, :2] / np.maximum(seen[:, 2:], 1e-3)
+        seen, back = face_on(rays, share)
         variances, axes = np.linalg.eigh(shape * share @ shape.T)
         if not variances[1] > 1e-12 * variances[2]:
             return
