@@ -1,0 +1,39 @@
+"""The `protopose` command: it gathers the subcommands, and turns errors into one line."""
+
+import os
+import pkgutil
+import signal
+import sys
+from importlib import import_module
+
+import typer
+
+from tracker.cli import commands
+from tracker.errors import ProtoposeError
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="A webcam tracker that learns its user. With no command it opens the window.",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def main() -> None:
+    # Read when the libraries load. Their thread pools would spin between frames.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    # Without this, opening a camera on Windows can take minutes.
+    os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        build_app()(prog_name="protopose")
+    except ProtoposeError as error:
+        sys.exit(f"Error: {error}")

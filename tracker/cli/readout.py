@@ -1,0 +1,67 @@
+"""What the terminal shows while tracking. It all goes to standard error, leaving standard output for data."""
+
+import time
+from contextlib import suppress
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from rich.text import Text
+
+from tracker.outputs.base import Output
+from tracker.pipeline.result import Result
+from tracker.sources.base import Source
+
+console = Console(stderr=True, highlight=False, markup=False, emoji=False)
+_REFRESH_SECONDS = 0.125
+_STRONGEST_SHOWN = 3
+
+
+def tell(message: str) -> None:
+    with suppress(OSError):  # the terminal may have been closed
+        console.print(message, soft_wrap=True)
+
+
+class Readout(Output):
+    """The state, pose and strongest expressions, over a progress bar if the source has an end."""
+
+    ignores_pause = True
+
+    def __init__(self, source: Source) -> None:
+        self._live = Live(
+            console=console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
+        )
+        self._progress = Progress(BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), console=console)
+        self._task = self._progress.add_task("", total=source.duration, visible=bool(source.duration))
+        self._paused = False
+        self._shown = (0.0, 0)  # when, and which frame
+        self._rate = 0.0
+
+    def pause(self, paused: bool) -> None:
+        self._paused = paused
+
+    def write(self, result: Result) -> None:
+        now, (then, frame) = time.monotonic(), self._shown
+        if now - then < _REFRESH_SECONDS:
+            return
+        self._shown = now, result.frame
+        if console.is_terminal:
+            rate = (result.frame - frame) / (now - then)
+            self._rate += (rate - self._rate) / 4 if self._rate else rate
+            self._progress.update(self._task, completed=result.time)
+            self._live.start()
+            self._live.update(Group(*self.lines(result), self._progress), refresh=True)
+
+    def lines(self, result: Result) -> list[RenderableType]:
+        state = "paused" if self._paused else result.state
+        head = Text.assemble((f"{state:8}", "bold green" if state == "tracking" else "bold yellow"))
+        if pose := result.pose:
+            head.append(f" yaw {pose.yaw:+5.1f}  pitch {pose.pitch:+5.1f}  roll {pose.roll:+5.1f}")
+            head.append(f"  at {pose.x:+5.1f} {pose.y:+5.1f} {pose.z:5.1f} cm")
+        strong = sorted(((v, name) for name, v in result.channels.items() if v and v > 0.15), reverse=True)
+        shown = "  ".join(f"{name} {value:.2f}" for value, name in strong[:_STRONGEST_SHOWN])
+        return [head, Text.assemble((f"{self._rate:4.0f} fps ", "dim"), (shown, "cyan"))]
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._live.stop()

@@ -1,0 +1,112 @@
+"""What the commands that track have in common: opening source, outputs and tracker, and running the loop."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+import typer
+
+from tracker.cli.readout import Readout, tell
+from tracker.hotkeys import Hotkeys
+from tracker.loop import Estimator, Loop, Summary
+from tracker.outputs.base import Controls, Output
+from tracker.outputs.destinations import open_destination
+from tracker.outputs.files import check_outputs
+from tracker.settings import CameraSettings, HotkeySettings, Settings
+from tracker.sources.base import DEFAULT_RATE
+from tracker.sources.opening import is_camera, open_camera, open_source
+
+
+class Run:
+    """One command's use of a source. Everything that can be refused is refused before a file is touched.
+
+    `writes` and `reads` are the command's other files: none of the first may be one of the second.
+    The user's saved settings apply to their own camera, and never to a recording.
+    """
+
+    def __init__(
+        self,
+        source: str | None,
+        *,
+        profile: Path | None = None,
+        fov: float | None = None,
+        smoothing: float = 1.0,
+        realtime: bool = False,
+        send: Sequence[str] | None = None,
+        rotate: int | None = None,
+        rate: float = DEFAULT_RATE,
+        wait: bool = False,
+        writes: Iterable[Path | None] = (),
+        reads: Iterable[Path | None] = (),
+    ) -> None:
+        self.controls = Controls()
+        self.settings = Settings()
+        self._profile, self._smoothing = profile, smoothing
+        own_camera = is_camera(source or "") and source in (None, "", self.settings.get(CameraSettings).name)
+        camera = self.settings.get(CameraSettings) if own_camera else CameraSettings()
+        self.fov = camera.fov if fov is None else fov
+        rotate = camera.rotate if rotate is None else rotate
+        with ExitStack() as opened:
+            self._senders = [open_destination(text) for text in dict.fromkeys(send or ())]
+            if own_camera:
+                self._tell_problems()
+                self.source = open_camera(camera.name, rotate=rotate, size=camera.pixels, wait=wait)
+            else:
+                self.source = open_source(
+                    source or "", realtime=realtime, rotate=rotate, rate=rate, wait=wait
+                )
+            opened.enter_context(self.source)
+            check_outputs(writes, [*self.source.files, profile, *reads])
+            self._opened = opened.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._opened.close()
+
+    def track(self, outputs: Iterable[Output] = (), *, target: str = "face") -> Summary:
+        """Track to the end, close the outputs, and say how it went."""
+        from tracker.pipeline.tracker import Tracker
+
+        outputs = list(outputs)
+        with ExitStack() as unused:
+            for output in outputs:
+                unused.enter_context(output)
+            tracker = Tracker(
+                self._profile, self.fov, target=target, smoothing=self._smoothing, live=self.source.live
+            )
+            unused.pop_all()
+        with tracker:
+            summary = self.drive(tracker, outputs)
+        tell(_verdict(summary, target, self.source.name))
+        # Ctrl-C is how a camera's run ends, but it leaves a recording unfinished.
+        if summary.signal is not None and self.source.duration is not None:
+            raise typer.Exit(128 + summary.signal)
+        return summary
+
+    def drive(self, tracker: Estimator, outputs: Iterable[Output], readout: Readout | None = None) -> Summary:
+        """Run the loop with the `--send` outputs, these, the terminal's readout and, if live, the hotkeys."""
+        everything = [*self._senders, *outputs, readout or Readout(self.source)]
+        with ExitStack() as stack:
+            if self.source.live:
+                hotkeys = stack.enter_context(Hotkeys(self.settings.get(HotkeySettings), self.controls))
+                self._tell_problems()
+                if hotkeys.problem and self._senders:
+                    tell(hotkeys.problem)
+            return Loop(self.source, tracker, everything, controls=self.controls, tell=tell).run()
+
+    def _tell_problems(self) -> None:
+        while self.settings.problems:
+            tell(self.settings.problems.pop(0))
+
+
+def _verdict(summary: Summary, target: str, name: str) -> str:
+    frames = f"{summary.frames} frame{'s' * (summary.frames != 1)}"
+    if not summary.tracked:
+        return f"No {target} was found in {name}: {frames}, all lost."
+    return (
+        f"{'Stopped. ' if summary.signal else ''}Tracked {summary.tracked} of {frames} "
+        f"in {summary.seconds:.1f} s ({summary.frames / summary.seconds:.0f} a second)."
+    )

@@ -1,0 +1,164 @@
+"""The one loop, source to tracker to outputs, that the commands and the window both drive."""
+
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from tracker.errors import ProtoposeError
+from tracker.outputs.base import Controls, Output, PictureOutput
+from tracker.pipeline.result import Result
+from tracker.sources.base import Frame, Source
+
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+class Estimator(Protocol):
+    """A Tracker, or a Calibration."""
+
+    def update(self, frame: np.ndarray, seconds: float, /) -> Result: ...
+
+
+@dataclass
+class Summary:
+    frames: int = 0
+    tracked: int = 0
+    seconds: float = 0.0  # by the clock
+    signal: int | None = None  # the one that stopped the run
+
+
+class Loop:
+    """Runs until the source ends or `controls.stop()`, and then closes the outputs, whatever happened.
+
+    `tell` is given each message for the user. If there is an `on_failure`, an output that raises
+    ProtoposeError is closed and handed to it, and the others carry on.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        tracker: Estimator,
+        outputs: Iterable[Output] = (),
+        *,
+        controls: Controls | None = None,
+        tell: Callable[[str], None] = lambda message: None,
+        on_failure: Callable[[Output, ProtoposeError], None] | None = None,
+    ) -> None:
+        self.source, self.tracker = source, tracker
+        self.controls = controls or Controls()
+        self.summary = Summary()
+        self._outputs = list(outputs)
+        self._tell, self._on_failure = tell, on_failure
+        self._changes: deque[tuple[Output | None, Output | None]] = deque()
+        self._paused, self._centrings = False, self.controls.centrings
+        self._last: tuple[Result, np.ndarray] | None = None
+        self._problem: str | None = None
+
+    def swap(self, old: Output | None, new: Output | None) -> None:
+        """From any thread: close `old` and start `new` before the next frame. Either may be None."""
+        self._changes.append((old, new))
+
+    def run(self) -> Summary:
+        started = time.perf_counter()
+        with self._stopping_on_signals():
+            try:
+                for frame in self.source:
+                    if self.controls.stopped:
+                        break
+                    self._step(frame)
+                self._tell_problem()
+            finally:
+                self._close_outputs()
+        self.summary.seconds = time.perf_counter() - started
+        return self.summary
+
+    def _step(self, frame: Frame) -> None:
+        self._obey()
+        self._tell_problem()
+        number = self.summary.frames
+        if frame.image is not None:
+            result, image = self.tracker.update(frame.image, frame.time), frame.image
+            if result.frame != number:  # ticks are rows too, and the tracker has not counted them
+                result = replace(result, frame=number)
+        elif self._last is not None:
+            result, image = _lost(self._last[0], number, frame.time), self._last[1]
+        else:
+            return
+        self._last = result, image
+        self.summary.frames += 1
+        self.summary.tracked += result.pose is not None
+        withheld = _lost(result, number, result.time) if self._paused else result
+        for output in tuple(self._outputs):
+            self._deliver(output, result if output.ignores_pause else withheld, image)
+        if result.notice:
+            self._tell(result.notice)
+
+    def _deliver(self, output: Output, result: Result, image: np.ndarray) -> None:
+        try:
+            if isinstance(output, PictureOutput):
+                output.write_picture(result, image)
+            else:
+                output.write(result)
+        except ProtoposeError as error:
+            if self._on_failure is None:
+                raise
+            self._outputs.remove(output)
+            output.close()
+            self._on_failure(output, error)
+
+    def _obey(self) -> None:
+        while self._changes:
+            old, new = self._changes.popleft()
+            if new is not None:
+                self._outputs.insert(0, new)  # ahead of the displays, which can wait
+                if self._paused:
+                    new.pause(True)
+            if old is not None and old in self._outputs:
+                self._outputs.remove(old)
+                old.close()
+        if self._paused != self.controls.paused:
+            self._paused = not self._paused
+            for output in self._outputs:
+                output.pause(self._paused)
+        if self._centrings != self.controls.centrings:
+            self._centrings = self.controls.centrings
+            for output in self._outputs:
+                output.centre()
+
+    def _tell_problem(self) -> None:
+        problem = self.source.problem
+        if problem != self._problem:
+            self._problem = problem
+            self._tell(problem or f"{self.source.name} is back.")
+
+    def _close_outputs(self) -> None:
+        with ExitStack() as closing:
+            for output in reversed([*self._outputs, *(new for _, new in self._changes if new)]):
+                closing.callback(output.close)
+
+    @contextmanager
+    def _stopping_on_signals(self) -> Iterator[None]:
+        """A signal ends the run between frames, so nothing is left half done. A second one ends it now."""
+
+        def stop(number: int, _: object) -> None:
+            if self.summary.signal is not None:
+                raise KeyboardInterrupt
+            self.summary.signal = number
+            self.controls.stop()
+
+        with ExitStack() as restoring:
+            if threading.current_thread() is threading.main_thread():
+                for number in _STOP_SIGNALS:
+                    if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                        restoring.callback(signal.signal, number, signal.signal(number, stop))
+            yield
+
+
+def _lost(like: Result, frame: int, seconds: float) -> Result:
+    return Result(frame, seconds, 0.0, None, dict.fromkeys(like.channels), like.lens, target=like.target)

@@ -1,0 +1,79 @@
+"""Video files that keep their frames' own times."""
+
+import math
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+
+from tracker.errors import ProtoposeError
+from tracker.outputs.files import cannot_write
+
+_TICK = Fraction(1, 90000)
+_H264 = ("libx264", {"preset": "veryfast", "crf": "20", "g": "60"})
+_CODECS = dict.fromkeys((".mp4", ".m4v", ".mov", ".mkv"), _H264) | {
+    ".webm": ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "crf": "30", "b": "0"})
+}
+# An MP4 written this way plays up to its last key frame even if it is never closed.
+_MP4_OPTIONS = {"movflags": "hybrid_fragmented+frag_keyframe"}
+
+
+class VideoWriter:
+    """The file is not touched until the first image, whose size all later ones are scaled to."""
+
+    def __init__(self, path: Path, rate: float = 30.0) -> None:
+        if path.suffix.lower() not in _CODECS:
+            raise ProtoposeError(f"Cannot write {path}: a video's name must end in {', '.join(_CODECS)}.")
+        self._path, self._rate = path, Fraction(rate).limit_denominator(1001)
+        self._container: Any = None
+        self._start, self._last_tick = 0.0, -math.inf
+
+    def add(self, image: np.ndarray, seconds: float) -> None:
+        """Append a BGR image."""
+        try:
+            if self._container is None:
+                self._open(image, seconds)
+            size = self._stream.width, self._stream.height
+            if image.shape[1::-1] != size:
+                image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+            frame = av.VideoFrame.from_ndarray(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), format="yuv420p")
+            # Matroska counts in milliseconds, and no two frames may share one.
+            self._last_tick = max(round((seconds - self._start) / _TICK), self._last_tick + 90)
+            frame.pts, frame.time_base = int(self._last_tick), _TICK
+            self._container.mux(self._stream.encode(frame))
+        except (OSError, av.FFmpegError) as error:
+            container, self._container = self._container, None
+            if container is not None:
+                with suppress(OSError, av.FFmpegError):
+                    container.close()
+            raise cannot_write(self._path, error) from error
+
+    def close(self) -> None:
+        container, self._container = self._container, None
+        if container is not None:
+            try:
+                with container:
+                    container.mux(self._stream.encode())
+            except (OSError, av.FFmpegError) as error:
+                raise cannot_write(self._path, error) from error
+
+    def _open(self, image: np.ndarray, seconds: float) -> None:
+        suffix = self._path.suffix.lower()
+        codec, options = _CODECS[suffix]
+        self._start = seconds
+        self._container = av.open(
+            f"file:{self._path}",
+            "w",
+            format={".mkv": "matroska", ".m4v": "mp4"}.get(suffix, suffix[1:]),
+            container_options={} if suffix in (".mkv", ".webm") else dict(_MP4_OPTIONS),
+        )
+        self._stream = self._container.add_stream(codec, self._rate, options=options | {"bf": "0"})
+        self._stream.height, self._stream.width = (side + side % 2 for side in image.shape[:2])
+        self._stream.pix_fmt = "yuv420p"
+        self._stream.codec_context.time_base = _TICK
+        self._stream.codec_context.colorspace = 6  # BT.601, which OpenCV converts to
+        self._container.start_encoding()

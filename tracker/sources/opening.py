@@ -1,0 +1,89 @@
+"""From what the user typed as SOURCE to frames."""
+
+import re
+import stat
+from pathlib import Path
+
+from tracker.errors import ProtoposeError
+from tracker.sources.base import DEFAULT_RATE, Source
+from tracker.sources.camera import DEFAULT_SIZE, Camera, find_camera, list_cameras
+from tracker.sources.images import IMAGE_SUFFIXES, Images, images_in
+from tracker.sources.live import Paced, Reconnecting
+from tracker.sources.video import Video, without_secrets
+
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+]+://")
+
+
+def is_camera(text: str) -> bool:
+    """Whether SOURCE names a camera. A file of the same name comes first."""
+    if not text or text.startswith(("/dev/video", "/dev/v4l/")):
+        return True
+    if _URL.match(text) or Path(text).expanduser().exists():
+        return False
+    return text.isdecimal() or any(text.casefold() in device.name.casefold() for device in list_cameras())
+
+
+def open_source(
+    text: str,
+    *,
+    realtime: bool = False,
+    rotate: int = 0,
+    rate: float = DEFAULT_RATE,
+    size: tuple[int, int] = DEFAULT_SIZE,
+    wait: bool = False,
+) -> Source:
+    """Open a file, a folder, a URL or a camera ("" is the first).
+
+    `rate` is that of a folder of images, and `size` is asked of a camera. With `wait`, a camera or
+    stream that is not there yet is waited for, where it would be an error.
+    """
+    if rotate % 90:
+        raise ProtoposeError(f"The picture can be turned by 90, 180 or 270 degrees, not {rotate}.")
+    if not 0.01 <= rate <= 1000:
+        raise ProtoposeError(f"The frame rate must be from 0.01 to 1000, not {rate}.")
+    try:
+        if is_camera(text):
+            return open_camera(text, rotate=rotate, size=size, wait=wait)
+        source = _open_url(text, rotate, wait) if _URL.match(text) else _open_path(text, rotate, rate)
+    except OSError as error:
+        raise ProtoposeError(f"Cannot open {text}: {str(error.strerror).lower()}.") from error
+    return Paced(source) if realtime and not source.live else source
+
+
+def open_camera(
+    wanted: str, *, rotate: int = 0, size: tuple[int, int] = DEFAULT_SIZE, wait: bool = False
+) -> Source:
+    def connect() -> Source:
+        nonlocal wanted
+        device = find_camera(wanted)
+        wanted = device.name  # it may come back under another number
+        return Camera(device, rotate, size)
+
+    return Reconnecting(wanted or "The camera", connect, None if wait else connect())
+
+
+def _open_url(url: str, rotate: int, wait: bool) -> Source:
+    try:
+        name = without_secrets(url)
+    except ValueError as error:
+        raise ProtoposeError(f"SOURCE is not a valid URL: {error}.") from error
+    try:
+        first = Video(url, rotate)
+    except ProtoposeError:
+        if not wait:
+            raise
+        first = None
+    # A URL with a known length is a recording.
+    return first if first and first.duration else Reconnecting(name, lambda: Video(url, rotate), first)
+
+
+def _open_path(text: str, rotate: int, rate: float) -> Source:
+    path = Path(text).expanduser()
+    status = path.stat()
+    if stat.S_ISDIR(status.st_mode):
+        return Images(text, images_in(path), rate, rotate)
+    if stat.S_ISREG(status.st_mode) and status.st_size == 0:
+        raise ProtoposeError(f"{text} is empty.")
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        return Images(text, [path], rate, rotate)
+    return Video(path, rotate)

@@ -1,0 +1,141 @@
+"""Video files and streams, decoded by FFmpeg with their own timestamps."""
+
+from collections.abc import Generator, Iterator
+from itertools import chain
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from tracker.errors import ProtoposeError
+from tracker.sources.base import DEFAULT_RATE, MAX_SIDE, Frame, Source, check_size, turned
+
+_NETWORK_TIMEOUTS = (5.0, 3.0)  # seconds to open, and to read
+_LIVE_OPTIONS = {"analyzeduration": "200000", "fpsprobesize": "0"}
+_TEXT_CODECS = ("ansi", "bintext")  # FFmpeg would draw a text file as a film
+
+
+def without_secrets(url: str) -> str:
+    """A URL fit to show: no password, and no query, where cameras often carry one."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+class Video(Source):
+    """A file, or a URL given as a string. Every frame is read, in order."""
+
+    def __init__(self, place: Path | str, rotate: int = 0) -> None:
+        self._rotate = rotate
+        self._reformatter = VideoReformatter()
+        limit = {"max_pixels": str(MAX_SIDE**2)}
+        try:
+            if isinstance(place, Path):
+                self.name, self.files = str(place), (place,)
+                # The prefix stops a name with a colon from being read as a protocol.
+                self._container = av.open(f"file:{place}", options=limit, metadata_errors="replace")
+            else:
+                self.name = without_secrets(place)
+                self._container = av.open(
+                    place, options=limit | _LIVE_OPTIONS, timeout=_NETWORK_TIMEOUTS, metadata_errors="replace"
+                )
+        except av.FFmpegError as error:
+            raise ProtoposeError(f"Cannot open {self.name}: {_reason(error)}.") from error
+        try:
+            self._choose_stream()
+            self._frames = self._decode()
+            if (first := next(self._frames, None)) is None:
+                raise ProtoposeError(f"{self.name} has no frame that can be decoded.")
+            self._first = first
+        except BaseException:
+            self._container.close()
+            raise
+
+    def __iter__(self) -> Iterator[Frame]:
+        return chain([self._first], self._frames)
+
+    def close(self) -> None:
+        self._frames.close()
+        self._container.close()
+
+    def _choose_stream(self) -> None:
+        streams = [
+            stream
+            for stream in self._container.streams.video
+            if stream.codec_context is not None
+            and stream.codec_context.name not in _TEXT_CODECS
+            and not stream.disposition & av.stream.Disposition.attached_pic
+        ]
+        if not streams:
+            raise ProtoposeError(f"{self.name} holds no video.")
+        self._stream = stream = streams[0]
+        check_size(self.name, stream.width, stream.height)
+        self.rate = float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
+        if stream.duration and stream.time_base:
+            self.duration = float(stream.duration * stream.time_base)
+        elif self._container.duration:
+            self.duration = self._container.duration / av.time_base
+        # Threads that each take a frame decode while we track, but would delay a live stream.
+        if self.files or self.duration:
+            stream.thread_type = "AUTO"
+
+    def _decode(self) -> Generator[Frame, None, None]:
+        origin, seconds, self._damaged, self._read_to = None, None, 0, 0.0
+        for decoded in self._decoded():
+            step = 0.0 if seconds is None else seconds + 1 / self.rate
+            if decoded.pts is None:
+                seconds = step
+            else:
+                # The clock is set again where it runs backwards, as it does in joined recordings.
+                if origin is None or decoded.time - origin <= (seconds or 0.0):
+                    origin = decoded.time - step
+                seconds = decoded.time - origin
+            yield Frame(self._upright(decoded), seconds)
+        ended = seconds or 0.0
+        if self.duration and self._read_to < self.duration - max(0.25, 3 / self.rate):
+            self.problem = f"{self.name} is cut short: it ends at {ended:.2f} s of {self.duration:.2f} s."
+        elif self._damaged:
+            self.problem = f"{self.name} is damaged: parts were skipped, and it ends at {ended:.2f} s."
+
+    def _decoded(self) -> Iterator[av.VideoFrame]:
+        start = (self._container.start_time or 0) / av.time_base
+        try:
+            # Sound counts towards how far the file goes, since it may outlast the picture.
+            for packet in self._container.demux():
+                if packet.pts is not None and packet.time_base:
+                    end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
+                    self._read_to = max(self._read_to, end - min(start, 0.0))
+                elif packet.size:
+                    self._read_to += 1 / self.rate
+                if packet.size and packet.stream_index == self._stream.index:
+                    self._damaged += packet.is_corrupt
+                    yield from self._decode_packet(packet)
+        except (av.FFmpegError, IndexError):  # IndexError: a stream that the header did not list
+            self._damaged += 1
+        yield from self._decode_packet(None)
+
+    def _decode_packet(self, packet: av.Packet | None) -> list[av.VideoFrame]:
+        try:
+            frames = self._stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            self._damaged += 1
+            return []
+        for frame in frames:
+            frame.time_base = self._stream.time_base
+        return frames
+
+    def _upright(self, decoded: av.VideoFrame) -> np.ndarray:
+        """BGR with square pixels, turned as the file's tag and the user ask."""
+        width = round(decoded.width * (self._stream.sample_aspect_ratio or 1))
+        check_size(self.name, width, decoded.height)
+        image = self._reformatter.reformat(decoded, width=width, format="bgr24", threads=1).to_ndarray()
+        return turned(np.ascontiguousarray(image), self._rotate - 90 * round(decoded.rotation / 90))
+
+
+def _reason(error: av.FFmpegError) -> str:
+    if isinstance(error, av.InvalidDataError | av.EOFError):
+        return "it is not a video, or it was cut off before its index was written"
+    if isinstance(error, av.ExitError):
+        return "it does not answer"
+    return str(error.strerror).lower()
