@@ -14,7 +14,8 @@ import numpy as np
 
 from tracker.lens import Lens
 from tracker.outputs.avatar.likeness import Likeness
-from tracker.outputs.avatar.puppet import NECK, Puppet
+from tracker.outputs.avatar.puppet import Puppet
+from tracker.outputs.centring import NECK
 from tracker.pipeline.result import Pose, Result
 
 REST = Pose(0, 0, 0, 0, -2, 55)

@@ -8,10 +8,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, map_coordinates
 
 from tracker.learning.face import load_face
-from tracker.outputs.avatar.likeness import Likeness, carry_on, polygon_mask
+from tracker.outputs.avatar.likeness import Likeness, polygon_mask
 
 _SPOKES_A_POINT = 3  # the head's outline has this many corners for each on the face's
-_HEAD_CENTRE = np.array([0.0, 1.0, 7.0])
 _BACK_POLE = np.array([0.0, -1.5, 15.5])
 _NECK_RADIUS = 5.2
 
@@ -74,17 +73,17 @@ def head_sheets(likeness: Likeness) -> tuple[Sheet, Sheet]:
     probes = np.arange(0, 13, 0.05)
     along = start[:, None] + probes[:, None] * outward[:, None]
     on_person = map_coordinates(np.minimum(likeness.matte, likeness.seen), along.T[::-1], order=1).T > 127
-    reach = np.minimum(on_person.cumprod(axis=1).sum(axis=1) * 0.05, np.interp(rim[:, 1], [-3, 3], [13, 4.5]))
+    reach = np.minimum(on_person.cumprod(axis=1).sum(axis=1) * 0.05, np.interp(rim[:, 1], [-4, 0], [13, 3.2]))
     reach = _smooth_ring(np.maximum(reach, 0.3) * (1 - jaw), 0.7)
 
     turn = np.radians([14, 28, 44, 60, 75, 90])[:, None]
     spread = np.sin(turn)
     uv = start + (spread * (reach + 1.5 * jaw))[..., None] * outward
     sink = 0.25 * spread + 0.75 * (1 - np.cos(turn))
-    depth = rim[:, 2] + sink * np.maximum(_HEAD_CENTRE[2] - 3 * jaw - rim[:, 2], 1.5)
+    depth = rim[:, 2] + sink * np.maximum(np.interp(rim[:, 1], [-4, 0, 9], [7, 5.2, 4]) - rim[:, 2], 0.7)
     front = likeness.lift(start + (spread * reach - 0.7 * sink * jaw)[..., None] * outward, depth)
 
-    turn = np.radians([0, 12, 30, 50, 70, 90])[:, None, None]
+    turn = np.radians([0, 5, 22, 45, 68, 90])[:, None, None]
     back = _BACK_POLE + (front[-1] - _BACK_POLE) * np.where([1, 1, 0], np.cos(turn), 1 - np.sin(turn))
     back[..., 1] -= np.sin(2 * turn[..., 0]) * 2.5 * jaw
     # Nobody photographed the back: it takes the colours of the silhouette, and then those of the hair.
@@ -95,7 +94,7 @@ def head_sheets(likeness: Likeness) -> tuple[Sheet, Sheet]:
     edge = colours[-1].astype(float)
     blurred = _smooth_ring(edge, 3)
     hair = hair + jaw[:, None] * (0.7 * blurred - hair)
-    paint = np.stack([edge, 0.4 * blurred + 0.5 * hair, 0.1 * blurred + 0.85 * hair, hair, hair, hair])
+    paint = np.stack([edge, 0.2 * blurred + 0.75 * hair, hair, hair, hair, hair])
     grid = np.dstack(np.meshgrid(np.arange(len(rim)), np.arange(len(paint)))).astype(float)
     return Sheet(front, uv, opaque(likeness.image)), Sheet(back, grid, opaque(paint))
 
@@ -109,10 +108,15 @@ def body_sheet(likeness: Likeness, silhouette: np.ndarray) -> Sheet:
     head = polygon_mask((height, width), silhouette)
     head |= polygon_mask((height, width), likeness.points[load_face().spec["outlines"]["oval"]])
     head = cv2.dilate(head, np.ones((3, 3), np.uint8), iterations=round(0.2 * scale)) > 0
-    filled = cv2.GaussianBlur(carry_on(likeness.image, ~head & (y > -3)), (0, 0), 0.2 * scale)
+    # Each column takes the colour just below the head, and higher up that of the throat in shadow.
+    lowest = np.minimum(height - 1 - head[::-1].argmax(axis=0) + round(0.2 * scale), height - 1)
+    streaks = gaussian_filter1d(likeness.image[lowest, np.arange(width)].astype(float), 0.15 * scale, axis=0)
+    hidden = np.clip((lowest - np.arange(height)[:, None]) / (2.5 * scale), 0, 1)[..., None]
+    throat = likeness.image[int(chin + scale) : int(chin + 2.5 * scale), np.abs(x) < 3.5]
+    filled = (streaks + hidden * (0.85 * np.median(throat, axis=(0, 1)) - streaks)).astype(np.uint8)
     neck = np.clip((_NECK_RADIUS - np.abs(x)) * scale / 2, 0, 1) * (y > -9)
-    below = np.clip(y + 4, 0, 1)
-    alpha = likeness.matte * np.maximum(neck, np.where(head, np.clip(y + 3, 0, 1), below))
+    below = np.clip(2 * (y + 2.5), 0, 1)
+    alpha = likeness.matte * np.maximum(neck, np.where(head, np.clip(y + 2, 0, 1), below))
     inset = cv2.distanceTransform(np.pad(likeness.seen[1:-1, 1:-1], 1), cv2.DIST_L2, 3)
     alpha *= np.clip(inset / (1.2 * scale), 0, 1)
     image = np.dstack([np.where(head[..., None], filled, likeness.image), alpha.astype(np.uint8)])
@@ -122,7 +126,13 @@ def body_sheet(likeness: Likeness, silhouette: np.ndarray) -> Sheet:
     across, down = np.meshgrid(columns, rows)
     uv = np.clip(np.dstack([middle + scale * across, chin + scale * down]), 0, (width - 1, height - 1))
     depth = 7.5 - 4 * np.exp(-((across / np.interp(down, [2, 12], [5, 14])) ** 2))
-    return Sheet(likeness.lift(uv, depth), uv, image)
+    # The shoulders keep the attitude that they have in the picture, however the head is held there.
+    seen_from = (
+        np.dstack([likeness.lens.rays(uv), np.ones_like(depth)]) * (likeness.position[2] + depth)[..., None]
+    )
+    throat_point = likeness.shape[152] * (0, 1, 0) + (0, 0, 2)
+    points = seen_from - (likeness.rotation @ throat_point + likeness.position) + throat_point
+    return Sheet(points - (0, 0.6, 0), uv, image)
 
 
 def _smooth_ring(values: np.ndarray, sigma: float) -> np.ndarray:

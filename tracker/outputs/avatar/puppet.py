@@ -9,10 +9,10 @@ from tracker.learning.face import MESH_POINTS, load_face
 from tracker.lens import Lens
 from tracker.outputs.avatar import bust, features
 from tracker.outputs.avatar.likeness import Likeness
+from tracker.outputs.avatar.posture import gaze
 from tracker.outputs.avatar.texturing import edge_neighbours, pack, paint
+from tracker.outputs.centring import NECK
 from tracker.pipeline.result import Pose
-
-NECK = np.array([0.0, 8.0, 7.0])  # cm in the head's axes: where it turns on the shoulders
 
 # The flows of models/face that each channel drives.
 _FLOWS: dict[str, dict[str, float]] = {
@@ -172,14 +172,6 @@ class Puppet:
         across = np.interp(self.shape[lid, 0], np.sort(self.shape[[upper[0], upper[-1]], 0]), [0, 1])
         uv = np.dstack([across, np.isin(lid, upper)]) * (features.TILE_SIDE - 1)
         return ball, self._add(lid, uv, features.eyelid(self.likeness, _UNDER_EYE[side]), _HEAD)
-
-
-def gaze(channels: Mapping[str, float | None], side: str) -> np.ndarray:
-    """Where the "Left" or "Right" eye looks, -1 to 1: to the user's left, and down."""
-    inward, out, up, down = (
-        channels.get(f"eyeLook{way}{side}") or 0.0 for way in ("In", "Out", "Up", "Down")
-    )
-    return np.array([out - inward if side == "Left" else inward - out, down - up])
 
 
 def _lids(side: str) -> tuple[list[int], list[int]]:

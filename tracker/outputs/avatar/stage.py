@@ -1,0 +1,110 @@
+"""Results in, pictures of an avatar out."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from PIL import ImageColor
+
+from tracker.errors import ProtoposeError
+from tracker.outputs.avatar.cartoon import Cartoon
+from tracker.outputs.avatar.posture import Follower, Posture
+from tracker.outputs.avatar.settings import BACKGROUND
+from tracker.outputs.base import Output
+from tracker.pipeline.result import Result
+from tracker.sources.images import IMAGE_SUFFIXES, read_image
+
+SIDES = range(16, 4097)
+_KEY_GREEN = "#00ff00"  # CSS's "green" is half as bright as the one that keyers expect
+
+
+class Character(Protocol):
+    def draw(self, canvas: np.ndarray, posture: Posture, time: float) -> None: ...
+
+
+class Screen(Protocol):
+    """Somewhere that pictures go: a video file, a virtual camera, a window."""
+
+    def add(self, image: np.ndarray, seconds: float, /) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def open_character(path: Path | str | None = None) -> Character:
+    """The built-in cartoon, or by its name's ending a cartoon, a photograph or else a profile."""
+    if not path:
+        return Cartoon()
+    path = Path(path).expanduser()
+    if path.suffix.lower() == ".svg":
+        return Cartoon(path)
+    from tracker.outputs.avatar.likeness import Likeness
+    from tracker.outputs.avatar.portrait import Portrait
+    from tracker.outputs.avatar.puppet import Puppet
+
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        return Portrait(Puppet(Likeness.from_picture(read_image(path), str(path))))
+    raise ProtoposeError(f"{path} is neither a cartoon (.svg) nor a photograph.")
+
+
+def backdrop(size: tuple[int, int], colour: str) -> np.ndarray:
+    """A plain BGR picture of `size` (width, height), in a colour as CSS writes it."""
+    if not all(side in SIDES for side in size):
+        raise ProtoposeError(f"An avatar's picture must be {SIDES[0]} to {SIDES[-1]} pixels a side.")
+    name = colour.strip().lower()
+    try:
+        rgb = ImageColor.getrgb(
+            _KEY_GREEN if name == "green" else name if name.isalpha() else "#" + name.lstrip("#")
+        )
+    except ValueError as error:
+        raise ProtoposeError(
+            f"{colour!r} is not a colour. Give a name, such as green, or #rrggbb."
+        ) from error
+    return np.full((size[1], size[0], 3), rgb[2::-1], np.uint8)
+
+
+class Stage:
+    """A character on a plain background. `settle` is the Follower's: turn it off for a recording."""
+
+    def __init__(
+        self,
+        character: Character,
+        *,
+        size: tuple[int, int] = (1280, 720),
+        background: str = BACKGROUND,
+        mirror: bool = True,
+        settle: bool = True,
+    ) -> None:
+        self._character, self._mirror = character, mirror
+        self._backdrop = backdrop(size, background)
+        self._follower = Follower(settle=settle)
+
+    def centre(self) -> None:
+        self._follower.centre()
+
+    def draw(self, result: Result) -> np.ndarray:
+        """A new BGR picture. Give it lost Results too, so that the character can ease to rest."""
+        canvas, posture = self._backdrop.copy(), self._follower.follow(result)
+        self._character.draw(canvas, posture.mirrored() if self._mirror else posture, result.time)
+        return canvas
+
+
+class AvatarOutput(Output):
+    """Draws each Result once, for all of its screens."""
+
+    def __init__(self, stage: Stage, screens: Sequence[Screen]) -> None:
+        self._stage, self._screens = stage, screens
+
+    def write(self, result: Result) -> None:
+        picture = self._stage.draw(result)
+        for screen in self._screens:
+            screen.add(picture, result.time)
+
+    def centre(self) -> None:
+        self._stage.centre()
+
+    def close(self) -> None:
+        with ExitStack() as closing:
+            for screen in self._screens:
+                closing.callback(screen.close)
