@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -31,6 +31,7 @@ class Summary:
     tracked: int = 0
     seconds: float = 0.0  # by the clock
     signal: int | None = None  # the one that stopped the run
+    recent_costs: deque[float] = field(default_factory=lambda: deque(maxlen=1000))  # the tracker's seconds
 
 
 class Loop:
@@ -83,7 +84,9 @@ class Loop:
         self._tell_problem()
         number = self.summary.frames
         if frame.image is not None:
+            started = time.perf_counter()
             result, image = self.tracker.update(frame.image, frame.time), frame.image
+            self.summary.recent_costs.append(time.perf_counter() - started)
             if result.frame != number:  # ticks are rows too, and the tracker has not counted them
                 result = replace(result, frame=number)
         elif self._last is not None:

@@ -8,14 +8,16 @@ from typing import Self
 import typer
 
 from tracker.cli.readout import Readout, tell
+from tracker.errors import ProtoposeError
 from tracker.hotkeys import Hotkeys
 from tracker.loop import Estimator, Loop, Summary
 from tracker.outputs.base import Controls, Output
 from tracker.outputs.destinations import open_destination
 from tracker.outputs.files import check_outputs
+from tracker.outputs.rows import JsonLines
 from tracker.settings import CameraSettings, HotkeySettings, Settings
-from tracker.sources.base import DEFAULT_RATE
-from tracker.sources.opening import is_camera, open_camera, open_source
+from tracker.sources.base import DEFAULT_RATE, Source
+from tracker.sources.opening import open_camera, open_source
 
 
 class Run:
@@ -27,7 +29,7 @@ class Run:
 
     def __init__(
         self,
-        source: str | None,
+        source: str | Source | None,
         *,
         profile: Path | None = None,
         fov: float | None = None,
@@ -43,19 +45,25 @@ class Run:
         self.controls = Controls()
         self.settings = Settings()
         self._profile, self._smoothing = profile, smoothing
-        own_camera = is_camera(source or "") and source in (None, "", self.settings.get(CameraSettings).name)
-        camera = self.settings.get(CameraSettings) if own_camera else CameraSettings()
+        self._senders = [open_destination(text) for text in dict.fromkeys(send or ())]
+        self.uses_stdout = any(isinstance(sender, JsonLines) for sender in self._senders)
+        camera = self.settings.get(CameraSettings)
+        own = source in (None, "", camera.name)
+        if own:
+            self._tell_problems()
+        else:
+            camera = CameraSettings()
         self.fov = camera.fov if fov is None else fov
         rotate = camera.rotate if rotate is None else rotate
+        if rotate % 90:
+            raise ProtoposeError(f"The picture can be turned by 90, 180 or 270 degrees, not {rotate}.")
+        if isinstance(source, Source):
+            self.source = source
+        elif own:
+            self.source = open_camera(camera.name, rotate=rotate, size=camera.pixels, wait=wait)
+        else:
+            self.source = open_source(str(source), realtime=realtime, rotate=rotate, rate=rate, wait=wait)
         with ExitStack() as opened:
-            self._senders = [open_destination(text) for text in dict.fromkeys(send or ())]
-            if own_camera:
-                self._tell_problems()
-                self.source = open_camera(camera.name, rotate=rotate, size=camera.pixels, wait=wait)
-            else:
-                self.source = open_source(
-                    source or "", realtime=realtime, rotate=rotate, rate=rate, wait=wait
-                )
             opened.enter_context(self.source)
             check_outputs(writes, [*self.source.files, profile, *reads])
             self._opened = opened.pop_all()

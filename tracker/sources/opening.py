@@ -14,7 +14,7 @@ from tracker.sources.video import Video, without_secrets
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+]+://")
 
 
-def is_camera(text: str) -> bool:
+def _is_camera(text: str) -> bool:
     """Whether SOURCE names a camera. A file of the same name comes first."""
     if not text or text.startswith(("/dev/video", "/dev/v4l/")):
         return True
@@ -29,21 +29,18 @@ def open_source(
     realtime: bool = False,
     rotate: int = 0,
     rate: float = DEFAULT_RATE,
-    size: tuple[int, int] = DEFAULT_SIZE,
     wait: bool = False,
 ) -> Source:
     """Open a file, a folder, a URL or a camera ("" is the first).
 
-    `rate` is that of a folder of images, and `size` is asked of a camera. With `wait`, a camera or
-    stream that is not there yet is waited for, where it would be an error.
+    `rotate` is clockwise, in whole right angles, and `rate` is that of a folder of images. With `wait`, a
+    camera or stream that is not there yet is waited for, where it would be an error.
     """
-    if rotate % 90:
-        raise ProtoposeError(f"The picture can be turned by 90, 180 or 270 degrees, not {rotate}.")
     if not 0.01 <= rate <= 1000:
         raise ProtoposeError(f"The frame rate must be from 0.01 to 1000, not {rate}.")
     try:
-        if is_camera(text):
-            return open_camera(text, rotate=rotate, size=size, wait=wait)
+        if _is_camera(text):
+            return open_camera(text, rotate=rotate, wait=wait)
         source = _open_url(text, rotate, wait) if _URL.match(text) else _open_path(text, rotate, rate)
     except OSError as error:
         raise ProtoposeError(f"Cannot open {text}: {str(error.strerror).lower()}.") from error

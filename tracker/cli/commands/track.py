@@ -28,7 +28,7 @@ def track(
     realtime: options.Realtime = False,
     send: options.Send = None,
     rotate: options.Rotate = None,
-    fps: Annotated[float, typer.Option(metavar="RATE", help="The frame rate of a folder of images.")] = 30.0,
+    fps: options.Fps = 30.0,
 ) -> None:
     """Measure head pose and expression in a recording or on a camera."""
     from tracker.cli.running import Run
@@ -36,8 +36,6 @@ def track(
     from tracker.outputs.rows import CsvFile
 
     csv_path = None if out == Path("-") else out
-    if out and not csv_path and any(text.lower().startswith("jsonl") for text in send or ()):
-        raise ProtoposeError("--out - and --send jsonl cannot both have standard output.")
     with Run(
         source,
         profile=profile,
@@ -49,6 +47,8 @@ def track(
         rate=fps,
         writes=(csv_path, video),
     ) as run:
+        if out and not csv_path and run.uses_stdout:
+            raise ProtoposeError("--out - and --send jsonl cannot both have standard output.")
         outputs: list[Output] = [CsvFile(csv_path)] if out else []
         if video:
             from tracker.outputs.overlay import OverlayVideo

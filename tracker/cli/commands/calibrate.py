@@ -1,0 +1,48 @@
+"""`protopose calibrate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tracker.cli import options
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(calibrate)
+
+
+def calibrate(
+    profile: Annotated[Path, typer.Option(metavar="FILE", help="The profile to write, such as me.npz.")],
+    source: options.Source = None,
+    fov: options.Fov = None,
+    realtime: options.Realtime = False,
+    send: options.Send = None,
+    rotate: options.Rotate = None,
+    fps: options.Fps = 30.0,
+) -> None:
+    """Learn a face from about 20 seconds of it: guided on a camera, unguided on a recording."""
+    from tracker.cli.prompter import Prompter
+    from tracker.cli.readout import tell
+    from tracker.cli.running import Run
+    from tracker.guide import Guide, describe
+    from tracker.pipeline.calibration import Calibration
+
+    with (
+        Run(source, fov=fov, realtime=realtime, send=send, rotate=rotate, rate=fps, writes=[profile]) as run,
+        Calibration(run.fov) as calibration,
+    ):
+        if run.source.live:
+            guide = Guide()
+            summary = run.drive(calibration, [guide], Prompter(run.source, guide, run.controls))
+        else:
+            summary = run.drive(calibration, [])
+        run.source.close()
+        if summary.signal is not None:
+            tell(f"Stopped. {profile} was not written.")
+            raise typer.Exit(128 + summary.signal)
+        if run.source.live:
+            tell("That is all. Learning your face...")
+        calibration.finish().save(profile)
+        report = [*describe(calibration.coverage), f"Saved {profile}, from {summary.tracked} frames."]
+    typer.echo("\n".join(report), err=run.uses_stdout)

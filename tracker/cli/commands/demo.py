@@ -1,0 +1,58 @@
+"""`protopose demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tracker.cli import options
+from tracker.errors import ProtoposeError
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(demo)
+
+
+def demo(
+    video: Annotated[Path, typer.Option(metavar="OUT.mp4", help="Where to write the overlay video.")] = Path(
+        "protopose-demo.mp4"
+    ),
+    profile: options.Profile = None,
+    fov: options.Fov = None,
+    smoothing: options.Smoothing = 1.0,
+    realtime: options.Realtime = False,
+    send: options.Send = None,
+) -> None:
+    """Track a photograph that is made to move, and print the error and speed. Needs no camera or display."""
+    import statistics
+    from dataclasses import replace
+
+    from tracker.cli.readout import tell
+    from tracker.cli.running import Run
+    from tracker.demo.clip import DEMO
+    from tracker.demo.playback import ClipSource, Score
+    from tracker.outputs.overlay import OverlayVideo
+    from tracker.sources.live import Paced
+
+    if fov is not None and not 10 <= fov <= 150:
+        raise ProtoposeError(f"The field of view must be from 10 to 150 degrees, not {fov}.")
+    tell("Tracking a photograph that moves in a known way. The first run also compiles the tracker.")
+    clip = replace(DEMO, fov=fov or DEMO.fov)
+    source = Paced(ClipSource(clip)) if realtime else ClipSource(clip)
+    score = Score(clip)
+    with Run(source, profile=profile, fov=clip.fov, smoothing=smoothing, send=send, writes=[video]) as run:
+        summary = run.track([score, OverlayVideo(video, clip.fps)])
+    if not summary.tracked:
+        raise ProtoposeError("The demo's face was not found. Run `protopose doctor`.")
+    yaw, pitch, roll, x, y, z = score.pose_error()
+    typical = 1000 * statistics.median(summary.recent_costs)
+    lines = [
+        f"Angle error       yaw {yaw:.2f}, pitch {pitch:.2f}, roll {roll:.2f} degrees (mean, less offset)",
+        f"Position error    x {x:.2f}, y {y:.2f}, z {z:.2f} cm",
+        f"Expression error  {score.expression_error() or 0:.2f} on a scale of 0 to 1",
+        f"Speed             {typical:.2f} ms a frame (median; the mean with learning is "
+        f"{1000 * statistics.fmean(summary.recent_costs):.2f})",
+        f"Teacher           on {score.taught} of {summary.frames} frames",
+        f"Overlay video     {video}",
+    ]
+    typer.echo("\n".join(lines), err=run.uses_stdout)

@@ -1,0 +1,50 @@
+"""The guided calibration in a terminal."""
+
+import sys
+import threading
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from tracker.cli.readout import Readout, console, tell
+from tracker.guide import Guide
+from tracker.outputs.base import Controls
+from tracker.pipeline.result import Result
+from tracker.sources.base import Source
+
+
+class Prompter(Readout):
+    """Shows the guide's prompts, lets Enter skip a step, and stops the loop after the last."""
+
+    def __init__(self, source: Source, guide: Guide, controls: Controls) -> None:
+        super().__init__(source)
+        self._guide, self._controls = guide, controls
+        self._announced = 0
+        if sys.stdin is not None and sys.stdin.isatty():
+            threading.Thread(target=self._skip_on_enter, name="keyboard", daemon=True).start()
+
+    def write(self, result: Result) -> None:
+        prompt = self._guide.prompt
+        if prompt is None:
+            self._controls.stop()
+        elif prompt.number != self._announced:
+            self._announced = prompt.number
+            tell(f"Step {prompt.number} of {prompt.count}: {prompt.text}.")
+            console.bell()  # for someone who has turned away from the screen
+        super().write(result)
+
+    def lines(self, result: Result) -> list[RenderableType]:
+        if (prompt := self._guide.prompt) is None:
+            return []
+        goals = [
+            (f"[{'x' if seen else ' '}] {name}  ", "green" if seen else "")
+            for name, seen in prompt.goals.items()
+        ]
+        skipping = f"Enter skips this step; it skips itself in {prompt.seconds_left:.0f} s."
+        return [Text(prompt.hint, "bold"), Text.assemble(*goals, (skipping, "dim")), super().lines(result)[0]]
+
+    def _skip_on_enter(self) -> None:
+        # Unbuffered, as Python cannot shut down while a thread holds the buffer's lock.
+        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keyboard:
+            while keyboard.readline():
+                self._guide.skip()
