@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, map_coordinates
 
 from tracker.learning.face import load_face
-from tracker.outputs.avatar.likeness import Likeness, polygon_mask
+from tracker.outputs.avatar.likeness import Likeness, carry_on, over, polygon_mask
 
 _SPOKES_A_POINT = 3  # the head's outline has this many corners for each on the face's
 _BACK_POLE = np.array([0.0, -1.5, 15.5])
@@ -74,7 +74,7 @@ def head_sheets(likeness: Likeness) -> tuple[Sheet, Sheet]:
     along = start[:, None] + probes[:, None] * outward[:, None]
     on_person = map_coordinates(np.minimum(likeness.matte, likeness.seen), along.T[::-1], order=1).T > 127
     reach = np.minimum(on_person.cumprod(axis=1).sum(axis=1) * 0.05, np.interp(rim[:, 1], [-4, 0], [13, 3.2]))
-    reach = _smooth_ring(np.maximum(reach, 0.3) * (1 - jaw), 0.7)
+    reach = _smooth_ring(np.maximum(reach, 0.3) * (1 - jaw), 1.1)
 
     turn = np.radians([14, 28, 44, 60, 75, 90])[:, None]
     spread = np.sin(turn)
@@ -100,39 +100,49 @@ def head_sheets(likeness: Likeness) -> tuple[Sheet, Sheet]:
 
 
 def body_sheet(likeness: Likeness, silhouette: np.ndarray) -> Sheet:
-    """All of the person outside the head's `silhouette` (n, 2), with the neck carried on up behind it."""
+    """All of the person outside the head's `silhouette` (n, 2): neck, shoulders and long hair."""
     scale, (height, width) = likeness.scale, likeness.matte.shape
-    middle = likeness.project(np.array([0.0, 9.0, 5.0]))[0]
-    chin = likeness.points[152, 1]
-    y, x = (np.arange(height)[:, None] - chin) / scale, (np.arange(width) - middle) / scale
-    head = polygon_mask((height, width), silhouette)
-    head |= polygon_mask((height, width), likeness.points[load_face().spec["outlines"]["oval"]])
-    head = cv2.dilate(head, np.ones((3, 3), np.uint8), iterations=round(0.2 * scale)) > 0
-    # Each column takes the colour just below the head, and higher up that of the throat in shadow.
-    lowest = np.minimum(height - 1 - head[::-1].argmax(axis=0) + round(0.2 * scale), height - 1)
-    streaks = gaussian_filter1d(likeness.image[lowest, np.arange(width)].astype(float), 0.15 * scale, axis=0)
-    hidden = np.clip((lowest - np.arange(height)[:, None]) / (2.5 * scale), 0, 1)[..., None]
-    throat = likeness.image[int(chin + scale) : int(chin + 2.5 * scale), np.abs(x) < 3.5]
-    filled = (streaks + hidden * (0.85 * np.median(throat, axis=(0, 1)) - streaks)).astype(np.uint8)
-    neck = np.clip((_NECK_RADIUS - np.abs(x)) * scale / 2, 0, 1) * (y > -9)
-    below = np.clip(2 * (y + 2.5), 0, 1)
-    alpha = likeness.matte * np.maximum(neck, np.where(head, np.clip(y + 2, 0, 1), below))
-    inset = cv2.distanceTransform(np.pad(likeness.seen[1:-1, 1:-1], 1), cv2.DIST_L2, 3)
-    alpha *= np.clip(inset / (1.2 * scale), 0, 1)
-    image = np.dstack([np.where(head[..., None], filled, likeness.image), alpha.astype(np.uint8)])
-
+    origin = np.array([likeness.project(np.array([0.0, 9.0, 5.0]))[0], likeness.points[152, 1]])
     columns = np.array([-26, -20, -15, -11, -8, -5.5, -3, 0, 3, 5.5, 8, 11, 15, 20, 26])
-    rows = np.array([-9, -6, -4, -2, 0, 2, 4, 7, 11, 16, 23])
+    rows = np.array([-15, -12, -9, -6, -4, -2, 0, 2, 4, 7, 11, 16, 20, 45])
     across, down = np.meshgrid(columns, rows)
-    uv = np.clip(np.dstack([middle + scale * across, chin + scale * down]), 0, (width - 1, height - 1))
-    depth = 7.5 - 4 * np.exp(-((across / np.interp(down, [2, 12], [5, 14])) ** 2))
+    pixels = origin + scale * np.dstack([across, down])
+    depth = likeness.position[2] + 7.5 - 4 * np.exp(-((across / np.interp(down, [2, 12], [5, 14])) ** 2))
+    points = np.dstack([likeness.lens.rays(pixels) * depth[..., None], depth])
     # The shoulders keep the attitude that they have in the picture, however the head is held there.
-    seen_from = (
-        np.dstack([likeness.lens.rays(uv), np.ones_like(depth)]) * (likeness.position[2] + depth)[..., None]
+    throat = np.array([0, likeness.shape[152, 1], 2])
+    points += throat - (likeness.rotation @ throat + likeness.position) - (0, 0.6, 0)
+    return Sheet(
+        points, np.clip(pixels, 0, (width - 1, height - 1)), _body_image(likeness, silhouette, origin)
     )
-    throat_point = likeness.shape[152] * (0, 1, 0) + (0, 0, 2)
-    points = seen_from - (likeness.rotation @ throat_point + likeness.position) + throat_point
-    return Sheet(points - (0, 0.6, 0), uv, image)
+
+
+def _body_image(likeness: Likeness, silhouette: np.ndarray, chin: np.ndarray) -> np.ndarray:
+    """The picture as BGRA without the head, and with a guess at what the head hides."""
+    scale, (height, width) = likeness.scale, likeness.matte.shape
+    y, x = (np.arange(height)[:, None] - chin[1]) / scale, (np.arange(width) - chin[0]) / scale
+    oval = likeness.points[load_face().spec["outlines"]["oval"]]
+    outside = (polygon_mask((height, width), silhouette) | polygon_mask((height, width), oval)) == 0
+    clearance = cv2.distanceTransform(outside.astype(np.uint8), cv2.DIST_L2, 3) / scale
+    # Hair that hangs beside the head goes on behind it. Wisps that merely edge it are left out.
+    hair = carry_on(np.dstack([likeness.image, likeness.matte]), clearance > 0.8)
+    hair = cv2.GaussianBlur(hair, (0, 0), 0.25 * scale).astype(float)
+    hair[..., 3] = np.clip(4 * hair[..., 3] - 384, 0, 255)
+    clear = np.clip((clearance - np.interp(y, [-4, -1], [0.8, 0.2])) / 0.2, 0, 1)
+    image = over(hair, np.dstack([likeness.image, likeness.matte]), clear)
+    downward = np.pad(np.maximum.accumulate(likeness.seen)[:, 1:-1], ((0, 0), (1, 1)))
+    inset = cv2.distanceTransform(downward, cv2.DIST_L2, 3) / scale
+    image[..., 3] *= np.clip((y + 15) / 2, 0, 1) * np.clip(inset / 1.2, 0, 1)
+
+    # Each column of the neck takes the colour just below the head, and higher up that of the throat.
+    lowest = np.minimum(height - 1 - (clearance < 0.4)[::-1].argmax(axis=0), height - 1)
+    streaks = gaussian_filter1d(likeness.image[lowest, np.arange(width)].astype(float), 0.15 * scale, axis=0)
+    throat = likeness.image[int(chin[1] + scale) : int(chin[1] + 2.5 * scale), np.abs(x) < 3.5]
+    hidden = np.clip((lowest - np.arange(height)[:, None]) / (2.5 * scale), 0, 1)
+    neck = opaque(over(streaks, 0.85 * np.median(throat, axis=(0, 1)), hidden))
+    on_person = likeness.matte[lowest, np.arange(width)] / 255
+    cover = np.clip((_NECK_RADIUS - np.abs(x)) * scale / 2, 0, 1) * on_person * (y > -9) * (1 - clear)
+    return over(image, neck, cover).astype(np.uint8)
 
 
 def _smooth_ring(values: np.ndarray, sigma: float) -> np.ndarray:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from tracker.outputs.avatar.bust import opaque
-from tracker.outputs.avatar.likeness import Likeness, polygon_mask
+from tracker.outputs.avatar.likeness import Likeness, over, polygon_mask
 
 TILE_SIDE = 160
 TILE_SCALE = 20.0  # pixels to the cm
@@ -23,11 +23,13 @@ def eyeball(likeness: Likeness, opening: list[int], iris: int) -> np.ndarray:
     photo, inside = _window(likeness, centre, opening)
     radius = np.linalg.norm(likeness.shape[iris + 1 : iris + 5] - centre, axis=1).mean()
     distance = np.hypot(_X, _Y) / radius
-    white = _typical(photo[(inside > 0.5) & (distance > 1.1)], 75, (190, 195, 205))
-    colour = _typical(photo[(inside > 0.5) & (distance > 0.4) & (distance < 0.9)], 40, (40, 45, 60))
+    white = _typical(photo[(inside > 0.2) & (distance > 1.1)], 75, np.percentile(photo, 85))
+    colour = _typical(
+        photo[(inside > 0.5) & (distance > 0.4) & (distance < 0.9)], 40, np.percentile(photo, 3)
+    )
     disc = colour * np.interp(distance, [0.3, 0.45, 0.8, 1], [0.3, 1, 1, 0.7])[..., None]
-    whole = _over(white, disc, np.clip((1.05 - distance) / 0.15, 0, 1))
-    return opaque(_over(whole, photo, inside * np.clip((2.1 - distance) / 0.8, 0, 1)))
+    whole = over(white, disc, np.clip((1.05 - distance) / 0.15, 0, 1))
+    return opaque(over(whole, photo, inside * np.clip((2.1 - distance) / 0.8, 0, 1)))
 
 
 def eyelid(likeness: Likeness, below: list[int]) -> np.ndarray:
@@ -44,18 +46,18 @@ def eyelid(likeness: Likeness, below: list[int]) -> np.ndarray:
 def mouth(likeness: Likeness, opening: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """Two tiles: the throat, tongue and lower teeth about the lower lip, and the upper teeth about the upper."""
     x, y = np.round(likeness.points[[4, 50, 280, 151]]).astype(int).T
-    light = np.clip(likeness.image[y, x].max(axis=1).mean() / 200, 0.6, 1)
+    light = np.clip(likeness.image[y, x].max(axis=1).mean() / 200, 0.4, 1)
     dim = light * np.clip(1 - (_X / 3.1) ** 2, 0.12, 1)[..., None]
     tongue = np.clip(2.5 * (1 - np.hypot(_X / 2.1, (_Y + 0.2) / 1.2)), 0, 1)
-    throat = _over(np.array([22.0, 18, 42]), np.array([78.0, 72, 150]), tongue) * dim
+    throat = over(np.array([22.0, 18, 42]), np.array([78.0, 72, 150]), tongue) * dim
     teeth, shape = _teeth(_X * 1.35, _Y + 0.3 + 0.03 * _X**2)
-    lower = opaque(_over(throat, 0.8 * teeth * dim, shape))
+    lower = opaque(over(throat, 0.8 * teeth * dim, shape))
     teeth, shape = _teeth(_X, 0.42 - _Y - 0.03 * _X**2)
     upper = teeth * dim
     if likeness.shape[14, 1] - likeness.shape[13, 1] > 0.3:  # The picture shows the person's own.
         photo, inside = _window(likeness, likeness.shape[13], opening)
         inside *= np.clip((0.9 - _Y) / 0.2, 0, 1)
-        upper, shape = _over(upper, photo, inside), np.maximum(shape, inside)
+        upper, shape = over(upper, photo, inside), np.maximum(shape, inside)
     return lower, np.dstack([upper, 255 * shape]).astype(np.uint8)
 
 
@@ -63,7 +65,7 @@ def _teeth(across: np.ndarray, from_tips: np.ndarray) -> tuple[np.ndarray, np.nd
     """The colours and the cover of a row of teeth with their gum."""
     gap = np.exp(-((np.abs(np.abs(across)[..., None] - _TOOTH_EDGES).min(axis=-1) / 0.07) ** 2))
     enamel = np.array([200.0, 220, 236]) * (1 - 0.3 * gap)[..., None]
-    colours = _over(enamel, np.array([105.0, 100, 185]), np.clip((from_tips - 0.95 + 0.2 * gap) / 0.1, 0, 1))
+    colours = over(enamel, np.array([105.0, 100, 185]), np.clip((from_tips - 0.95 + 0.2 * gap) / 0.1, 0, 1))
     return colours, np.clip((from_tips - 0.07 * gap) / 0.08, 0, 1)
 
 
@@ -72,12 +74,8 @@ def _window(likeness: Likeness, centre: np.ndarray, opening: list[int]) -> tuple
     where = likeness.project(centre + np.dstack([_X, _Y, 0 * _X])).astype(np.float32)
     photo = cv2.remap(likeness.image, where[..., 0], where[..., 1], cv2.INTER_CUBIC)
     inside = polygon_mask(photo.shape, to_tile(likeness.shape[opening] - centre))
-    return photo, np.clip(2 * cv2.GaussianBlur(inside, (0, 0), 1) / 255 - 1, 0, 1)
+    return photo, np.clip(cv2.GaussianBlur(inside, (0, 0), 1) / 127.5 - 1, 0, 1)
 
 
-def _typical(colours: np.ndarray, percentile: float, otherwise: tuple[int, int, int]) -> np.ndarray:
-    return np.percentile(colours, percentile, axis=0) if len(colours) else np.array(otherwise, float)
-
-
-def _over(under: np.ndarray, top: np.ndarray, cover: np.ndarray) -> np.ndarray:
-    return under + (top - under.astype(float)) * cover[..., None]
+def _typical(colours: np.ndarray, percentile: float, grey: float) -> np.ndarray:
+    return np.percentile(colours, percentile, axis=0) if len(colours) else np.full(3, grey)

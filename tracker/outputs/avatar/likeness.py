@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.ndimage import distance_transform_edt
+from scipy.ndimage import binary_fill_holes, distance_transform_edt
 
 from tracker.errors import ProtoposeError
 from tracker.learning.face import MESH_POINTS, load_face
@@ -28,8 +28,10 @@ class Likeness:
     lens: Lens
 
     @classmethod
-    def from_picture(cls, picture: np.ndarray, name: str = "the picture") -> "Likeness":
-        """The largest face of a BGR picture."""
+    def from_picture(
+        cls, picture: np.ndarray, name: str = "the picture", most_turn: float = 25
+    ) -> "Likeness":
+        """The largest face of a BGR picture. Past `most_turn` degrees, too much of it is hidden."""
         teacher = FaceTeacher()
         try:
             points = teacher.label_photograph(picture)
@@ -50,9 +52,24 @@ class Likeness:
         seen = cv2.warpAffine(np.full(picture.shape[:2], 255, np.uint8), level, size)
         points[:, :2] = points[:, :2] @ level[:, :2].T + level[:, 2]
         lens = Lens(_DISTANCE * scale, *origin)
+        shape, rotation, position = face.place(points, lens)
+        if (turn := np.degrees(np.arccos(min(rotation[2, 2], 1)))) > most_turn:
+            raise ProtoposeError(
+                f"The face in {name} is turned {turn:.0f} degrees away. Use one that faces the camera."
+            )
         matte = _cut_out(image, points[:MESH_POINTS, :2], scale)
-        core = cv2.erode(matte, np.ones((3, 3), np.uint8), iterations=max(1, round(0.15 * scale)))
-        return cls(carry_on(image, core > 127), matte, seen, points[:, :2], *face.place(points, lens), lens)
+        core = cv2.erode(matte, np.ones((3, 3), np.uint8), iterations=max(2, round(0.2 * scale)))
+        image = carry_on(image, core > 127)
+        # Beyond the picture's edge its last pixels repeat, and a blur keeps them from showing as stripes.
+        beyond = np.clip(cv2.distanceTransform(255 - seen, cv2.DIST_L2, 3) / scale, 0, 1)
+        image = over(image, cv2.blur(image, (int(2 * scale) | 1,) * 2), beyond).astype(np.uint8)
+        return cls(image, matte, seen, points[:, :2], shape, rotation, position, lens)
+
+    @property
+    def length(self) -> float:
+        """How far below the eyes the picture ends, in cm."""
+        column = self.seen[:, round(self.lens.centre_x)]
+        return float(np.flatnonzero(column)[-1] - self.lens.centre_y) / self.scale
 
     @property
     def scale(self) -> float:
@@ -75,6 +92,11 @@ def carry_on(image: np.ndarray, known: np.ndarray) -> np.ndarray:
     return image[tuple(distance_transform_edt(~known, return_distances=False, return_indices=True))]
 
 
+def over(under: np.ndarray, top: np.ndarray, cover: np.ndarray) -> np.ndarray:
+    """Colours (..., channels) mixed by a `cover` (...) of 0 to 1."""
+    return under + (top - under.astype(float)) * cover[..., None]
+
+
 def polygon_mask(shape: tuple[int, ...], outline: np.ndarray) -> np.ndarray:
     """Bytes that are 255 inside an outline (n, 2)."""
     fine = np.round(outline * 16).astype(np.int32)
@@ -94,7 +116,7 @@ def _cut_out(image: np.ndarray, mesh: np.ndarray, scale: float) -> np.ndarray:
         with SelfieSegmentation(model_selection=0) as network:
             rough = network.process(cv2.cvtColor(small, cv2.COLOR_BGR2RGB)).segmentation_mask.copy()
     hull = cv2.convexHull((mesh * 320 / image.shape[1::-1]).astype(np.float32))[:, 0]
-    face = polygon_mask(small.shape, hull) > 127
+    face = polygon_mask(small.shape, 0.88 * hull + 0.12 * hull.mean(axis=0)) > 127
     person = (rough > 0.5).astype(np.uint8) | face
     labels = np.where(person, cv2.GC_PR_FGD, cv2.GC_PR_BGD).astype(np.uint8)
     labels[cv2.dilate(person, np.ones((21, 21), np.uint8)) == 0] = cv2.GC_BGD
@@ -105,5 +127,5 @@ def _cut_out(image: np.ndarray, mesh: np.ndarray, scale: float) -> np.ndarray:
             small, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 1, cv2.GC_INIT_WITH_MASK
         )
     parts = cv2.connectedComponents(cv2.medianBlur(labels & 1, 5) | face)[1]
-    own = cv2.resize((parts == parts[face][0]).astype(np.float32), image.shape[1::-1])
+    own = cv2.resize(binary_fill_holes(parts == parts[face][0]).astype(np.float32), image.shape[1::-1])
     return (255 * np.clip(4 * cv2.GaussianBlur(own, (0, 0), 0.22 * scale) - 1.9, 0, 1)).astype(np.uint8)

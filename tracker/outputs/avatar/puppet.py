@@ -35,7 +35,8 @@ _FLOWS: dict[str, dict[str, float]] = {
 _IRIS = {"Right": 468, "Left": 473}
 _UNDER_EYE = {"Right": [230, 229, 231, 223, 222], "Left": [450, 449, 451, 443, 442]}
 _GAZE_TRAVEL = np.array([0.55, 0.35])  # cm that an iris moves at a full look
-_BODY, _INSIDE, _TEETH, _HEAD = range(4)  # the order of painting
+_BODY, _INSIDE, _TEETH, _HEAD = range(4)
+_SET_BACK = np.array([1e6, 2.7, 2.5, 0])  # cm by which each of those counts as further, so is painted sooner
 _GUTTER = 16  # pixels between the atlas's images, so that they stay apart as it shrinks
 
 
@@ -115,8 +116,8 @@ class Puppet:
         uv[self._teeth] += features.to_tile(gap - self.shape[13])
         uv[self._throat] += features.to_tile(gap - (self.shape[14] + shape[152] - self.shape[152]))
 
-        distance = np.linalg.norm(head, axis=1)[self._triangles].sum(axis=1)
-        order = np.argsort(1e6 * self._layers - distance, kind="stable")
+        distance = np.linalg.norm(head, axis=1)[self._triangles].mean(axis=1)
+        order = np.argsort(-distance - _SET_BACK[self._layers], kind="stable")
         depths = np.where(head[:, 2] > 1, head[:, 2], 0)  # Nothing within a cm of the lens is drawn.
         head[:, 2] = np.maximum(head[:, 2], 1)
         atlas = self._atlas_for(lens.focal / max(pose.z, 1))
@@ -159,7 +160,7 @@ class Puppet:
 
         self._body = body.points.reshape(-1, 3)
         x, y = np.abs(self._body[:, 0]), self._body[:, 1] - self.shape[152, 1]
-        self._on_shoulders = np.clip((y + 6) / 10 + np.maximum(x - 6, 0) / 8, 0, 1)
+        self._on_shoulders = np.clip((y + 6) / 10 + np.maximum(x - 6, 0) / 8 * (y > -4), 0, 1)
         grid = bust.strip(np.arange(len(self._body)).reshape(body.points.shape[:2]))
         self._add(grid + MESH_POINTS + len(self._around), body.uv.reshape(-1, 2)[grid], body.image, _BODY)
 
