@@ -24,7 +24,7 @@ def test_the_same_shot_twice_is_the_same_and_its_noise_is_as_asked():
 def test_marks_on_the_photograph_are_seen_at_the_true_landmarks(pose):
     likeness, marks = clip.puppet().likeness, [151, 50, 280, 199, 108, 337]
     y, x = np.indices(likeness.matte.shape)
-    dots = sum(255 * np.exp(-((x - u) ** 2 + (y - v) ** 2) / 2.5) for u, v in likeness.points[marks])
+    dots = sum(255 * np.exp(-((x - u) ** 2 + (y - v) ** 2) / 0.8) for u, v in likeness.points[marks])
     frame = np.zeros((480, 640, 3), np.uint8)
     marked = Puppet(replace(likeness, image=np.dstack([dots] * 3).astype(np.uint8)))
     marked.draw(frame, Lens.from_fov(640, 480, 60), pose, {})

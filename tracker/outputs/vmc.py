@@ -21,7 +21,7 @@ from tracker.outputs.udp import UdpLink
 from tracker.outputs.vmc_skeleton import TYPICAL_OFFSETS, read_offsets
 from tracker.pipeline.result import Result
 
-_PRESETS = {
+_PRESETS: dict[str, tuple[str, ...]] = {
     "vrm0": ("A", "I", "U", "E", "O", "Blink_L", "Blink_R", "Joy"),
     "vrm1": ("aa", "ih", "ou", "ee", "oh", "blinkLeft", "blinkRight", "happy"),
 }

@@ -17,7 +17,7 @@ _NECK_RADIUS = 5.2
 
 @dataclass(frozen=True)
 class Sheet:
-    """A grid of points (rows, columns, 3) in the head's axes, and their places (rows, columns, 2) in an image."""
+    """A grid of points (rows, columns, 3) in the head's axes, and their pixels in an image."""
 
     points: np.ndarray
     uv: np.ndarray
@@ -55,7 +55,7 @@ def opaque(image: np.ndarray) -> np.ndarray:
 
 
 def rim_points() -> np.ndarray:
-    """For each spoke of the head, clockwise and back to the first, the nearest point of the face's outline."""
+    """For each spoke of the head, clockwise and the first again, the nearest point of the face."""
     oval = np.array(load_face().spec["outlines"]["oval"])
     return oval[np.round(np.arange((len(oval) - 1) * _SPOKES_A_POINT + 1) / _SPOKES_A_POINT).astype(int)]
 

@@ -44,7 +44,7 @@ def eyelid(likeness: Likeness, below: list[int]) -> np.ndarray:
 
 
 def mouth(likeness: Likeness, opening: list[int]) -> tuple[np.ndarray, np.ndarray]:
-    """Two tiles: the throat, tongue and lower teeth about the lower lip, and the upper teeth about the upper."""
+    """Two tiles: throat, tongue and lower teeth about the lower lip, and upper teeth about the upper."""
     x, y = np.round(likeness.points[[4, 50, 280, 151]]).astype(int).T
     light = np.clip(likeness.image[y, x].max(axis=1).mean() / 200, 0.4, 1)
     dim = light * np.clip(1 - (_X / 3.1) ** 2, 0.12, 1)[..., None]

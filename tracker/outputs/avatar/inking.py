@@ -104,7 +104,7 @@ def _sweep(
     stop = (box[2] + 1 >> _BLOCK) + 1
     for y in range(box[1], box[3]):
         row, within, record = rows[y], masks[clip, y], masks[mask, y]
-        total, block = np.float32(0), box[0] >> _BLOCK
+        total, block = 0.0, box[0] >> _BLOCK
         while block < stop:
             first = block << _BLOCK
             if touched[y, block]:
@@ -134,7 +134,7 @@ def _sweep(
                     record[first:last] = cover
                 continue
             for x in range(first, last):
-                inside = np.int64(within[np.uint64(x)])
+                inside = int(within[np.uint64(x)])
                 if inside:
                     _blend(row, x, blue, green, red, alpha * (inside + 1) >> 8)
                     if mask:

@@ -47,7 +47,7 @@ class Likeness:
         eyes, across = points[face.spec["eye_corners"], :2].mean(axis=0), points[263] - points[33]
         origin, size = -_EXTENT[0] * scale, tuple((np.ptp(_EXTENT, axis=0) * scale).astype(int))
         level = cv2.getRotationMatrix2D(tuple(eyes), np.degrees(np.arctan2(across[1], across[0])), 1)
-        level[:, 2] += origin - eyes
+        level[:, 2] = level[:, 2] + origin - eyes
         image = cv2.warpAffine(picture, level, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
         seen = cv2.warpAffine(np.full(picture.shape[:2], 255, np.uint8), level, size)
         points[:, :2] = points[:, :2] @ level[:, :2].T + level[:, 2]
@@ -126,6 +126,6 @@ def _cut_out(image: np.ndarray, mesh: np.ndarray, scale: float) -> np.ndarray:
         cv2.grabCut(
             small, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 1, cv2.GC_INIT_WITH_MASK
         )
-    parts = cv2.connectedComponents(cv2.medianBlur(labels & 1, 5) | face)[1]
+    parts = cv2.connectedComponents(np.maximum(cv2.medianBlur(labels & 1, 5), face))[1]
     own = cv2.resize(binary_fill_holes(parts == parts[face][0]).astype(np.float32), image.shape[1::-1])
     return (255 * np.clip(4 * cv2.GaussianBlur(own, (0, 0), 0.22 * scale) - 1.9, 0, 1)).astype(np.uint8)

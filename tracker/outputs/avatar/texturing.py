@@ -41,7 +41,7 @@ def _dab(row: np.ndarray, x: int, texture: np.ndarray, u: float, v: float, opaci
     above = _mix(_spread(texture[i, j]), _spread(texture[i, j + one]), fine_u & 255)
     below = _mix(_spread(texture[i + one, j]), _spread(texture[i + one, j + one]), fine_u & 255)
     colour = _mix(above, below, fine_v & 255)
-    alpha = np.int64(colour >> np.uint64(48))
+    alpha = int(np.int64(colour >> np.uint64(48)))
     alpha = (alpha + (alpha >> 7)) * opacity >> 8
     if alpha == 0:
         return
