@@ -152,7 +152,7 @@ STILL = np.array([normalised(BASIS[0]) * scale for scale in np.linspace(0.1, 0.2
         (lambda: epa(STILL), "always seen from one side"),
         (lambda: train_ispm(STILL, FACE.anchors), "at least three directions"),
         (lambda: train_ispm(np.tile(BASIS / 1e6, (7, 1, 1)), FACE.anchors), "at least three directions"),
-        (lambda: train_ispm(STILL, [0, 1, 2, 99]), "anchors, each from 0 to 40"),
+        (lambda: train_ispm(STILL, [0, 1, 2, 99]), "anchors, each one of the 41 points"),
     ],
 )
 def test_unfit_views_are_named(call, message):

@@ -11,8 +11,8 @@ about the trusted centroid. `state` (12 + K,) is a rotation by rows, that centro
 import math
 
 import numpy as np
-from numba import njit
 
+from tracker.compiled import kernel
 from tracker.ispm.angles import product, read_rotation, towards, turn
 from tracker.ispm.catt import BASIS_CAMERAS, catt_of_cameras
 
@@ -21,10 +21,9 @@ _SETTLED = 2e-4  # a step that moves the landmarks by less than this share of th
 _THINNEST = 1e-4  # landmarks whose spread has a smaller determinant, over its squared trace, are a line
 _WORST_RESIDUAL = 0.4  # of the landmarks' spread
 _FLATNESS = 0.02  # along an axis with under this share of the shape's variance, the aligned camera prevails
-_FAST = {"reassoc", "contract", "arcp", "nsz"}  # all but the assumption that nothing is NaN
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")
+@kernel
 def align(solid: np.ndarray, trust: np.ndarray, rays: np.ndarray, noise: float, state: np.ndarray) -> float:
     """Lower sum(trust |ray - projection|^2) + noise^2 |weights|^2 by changing `state`, and return it.
 
@@ -62,7 +61,7 @@ def align(solid: np.ndarray, trust: np.ndarray, rays: np.ndarray, noise: float, 
     return best if normal[size, size] < _WORST_RESIDUAL**2 * spread else math.inf
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")
+@kernel
 def read_view(
     solid: np.ndarray,
     trust: np.ndarray,
@@ -118,7 +117,7 @@ def read_view(
     return math.sqrt(squares / total)
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")
+@kernel
 def _spread(rays: np.ndarray, trust: np.ndarray) -> float:
     """The trusted sum of squares about the centroid; 0 for a point, a line or anything not finite."""
     total = x = y = xx = xy = yy = 0.0
@@ -131,7 +130,7 @@ def _spread(rays: np.ndarray, trust: np.ndarray) -> float:
     return xx + yy if xx * yy - xy * xy > _THINNEST * (xx + yy) ** 2 and xx + yy > 1e-18 * total else 0.0
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST)
+@kernel
 def _shape(solid: np.ndarray, state: np.ndarray) -> np.ndarray:
     shape = np.zeros((3, solid.shape[2]))
     for k in range(len(solid)):
@@ -142,7 +141,7 @@ def _shape(solid: np.ndarray, state: np.ndarray) -> np.ndarray:
     return shape
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")
+@kernel
 def _linearise(
     solid: np.ndarray, trust: np.ndarray, rays: np.ndarray, state: np.ndarray, rows: np.ndarray
 ) -> float:
@@ -178,7 +177,7 @@ def _linearise(
     return cost
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST)
+@kernel
 def _gram(rows: np.ndarray, normal: np.ndarray) -> None:
     """The lower triangle of `rows @ rows.T`."""
     for i in range(len(rows)):
@@ -189,7 +188,7 @@ def _gram(rows: np.ndarray, normal: np.ndarray) -> None:
             normal[i, k] = total
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _solve(normal: np.ndarray, damping: float, step: np.ndarray) -> float:
     """Cholesky solution of a lower triangle whose last row is the right side. Return the predicted gain."""
     size = len(step)
@@ -215,7 +214,7 @@ def _solve(normal: np.ndarray, damping: float, step: np.ndarray) -> float:
     return gain
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _advance(state: np.ndarray, step: np.ndarray, moved: np.ndarray) -> None:
     change = turn(step[0], step[1], step[2])
     for i in range(3):

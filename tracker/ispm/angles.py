@@ -9,9 +9,9 @@ import math
 from functools import cache
 
 import numpy as np
-from numba import njit
 from scipy.spatial.transform import Rotation
 
+from tracker.compiled import kernel
 from tracker.ispm.catt import BASIS_CAMERAS, catt_of_cameras
 
 POLYNOMIAL_RANGE = math.radians(100)  # from the frontal view
@@ -52,7 +52,7 @@ def fitted_polynomials() -> np.ndarray:
     return np.ascontiguousarray(np.linalg.lstsq(terms, labels, rcond=None)[0].T)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def read_rotation(catt: np.ndarray, polynomials: np.ndarray) -> np.ndarray:
     """The rotation (3, 3) at a CATT's viewing angles. Beyond the polynomials' range they are exact."""
     camera = _unpack(catt)
@@ -74,7 +74,7 @@ def read_rotation(catt: np.ndarray, polynomials: np.ndarray) -> np.ndarray:
     return product(turn(0.0, 0.0, math.atan2(sin, cos)), swing)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def turn(x: float, y: float, z: float) -> np.ndarray:
     """The matrix (3, 3) of a rotation vector."""
     angle = math.sqrt(x * x + y * y + z * z) + 1e-150
@@ -88,7 +88,7 @@ def turn(x: float, y: float, z: float) -> np.ndarray:
     return matrix
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def towards(x: float, y: float, z: float) -> np.ndarray:
     """The least rotation (3, 3) that takes the z axis to this direction."""
     off_axis = math.hypot(x, y) + 1e-150
@@ -104,7 +104,7 @@ def face_on(rays: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return seen[:, :2] / np.maximum(seen[:, 2:], 1e-3), axes
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """`left @ right` for (3, 3), which is too small to be worth a call to BLAS."""
     matrix = np.empty((3, 3))
@@ -114,7 +114,7 @@ def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return matrix
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _unpack(catt: np.ndarray) -> np.ndarray:
     """(3, 3): the camera's two rows up to scale, and the unit line of sight. The CATT's sign is undone."""
     rows = np.zeros((3, 3))
@@ -134,7 +134,7 @@ def _unpack(catt: np.ndarray) -> np.ndarray:
     return rows
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _monomials(camera: np.ndarray) -> np.ndarray:
     u, v = camera[2, 0] / (1 + camera[2, 2]), camera[2, 1] / (1 + camera[2, 2])
     terms = np.empty(_TERMS)

@@ -6,8 +6,8 @@ A view is an array (n, 2) of landmarks, and a pair of basis views (2, n, 2) hold
 import math
 
 import numpy as np
-from numba import njit
 
+from tracker.compiled import kernel
 from tracker.errors import ProtoposeError
 from tracker.ispm.fsm import centred, checked_views, normalised
 
@@ -23,7 +23,7 @@ _CELLS = (np.arange(1, 13)[:, None, None] == _LAYOUT).astype(float)
 _NORMAL_FROM_GRAM = np.einsum("arx,bry->xyab", _CELLS, _CELLS).reshape(36, 144)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def catt_of_cameras(camera: np.ndarray, basis_cameras: np.ndarray) -> np.ndarray:
     """The CATT (12,) of an affine camera A (2, 3) and basis cameras B, C (2, 2, 3). It satisfies 16 and 17.
 

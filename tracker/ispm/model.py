@@ -5,10 +5,12 @@ Camera axes: x right, y down, z away. A face's nose points along -z of its own a
 
 import math
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from tracker.archive import read_archive, write_archive
 from tracker.errors import ProtoposeError
 from tracker.ispm.alignment import align, read_view
 from tracker.ispm.angles import face_on, fitted_polynomials, nearest_rotation
@@ -17,6 +19,7 @@ from tracker.ispm.catt import BASIS_CAMERAS, FEWEST_POINTS, synthesise
 _STIFF_NOISE = 0.05  # of the landmarks' RMS radius: the first fit from a cold start hardly bends the shape
 _STACKED_CAMERAS = BASIS_CAMERAS.reshape(4, 3)
 _LIFT = np.linalg.pinv(_STACKED_CAMERAS)
+_KIND, _VERSION = "ISPM", 1
 
 Start = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -60,6 +63,18 @@ class Ispm:
         """The model of a shape (n, 3) with modes (K, n, 3), as the two basis cameras see it."""
         cameras = BASIS_CAMERAS.transpose(0, 2, 1)
         return cls(shape @ cameras, modes[:, None] @ cameras, trust)
+
+    def save(self, path: Path | str) -> None:
+        write_archive(
+            Path(path), _KIND, _VERSION, {"basis": self.basis, "modes": self.modes, "trust": self.trust}
+        )
+
+    @classmethod
+    def load(cls, path: Path | str) -> "Ispm":
+        try:
+            return cls(**read_archive(Path(path), _KIND, _VERSION))
+        except (TypeError, ValueError) as error:
+            raise ProtoposeError(f"{path} is damaged: its arrays do not make an ISPM.") from error
 
     def basis_views(self, weights: np.ndarray) -> np.ndarray:
         """(2, n, 2): the shape of these weights (K,) in the two basis views (equations 8 and 4)."""

@@ -41,7 +41,9 @@ def train_ispm(
     rays = checked_views(rays, fewest_views=max(3, modes + 2), fewest_points=FEWEST_POINTS)
     count = rays.shape[1]
     if len(set(anchors)) < FEWEST_POINTS or not all(0 <= anchor < count for anchor in anchors):
-        raise ProtoposeError(f"Give at least {FEWEST_POINTS} different anchors, each from 0 to {count - 1}.")
+        raise ProtoposeError(
+            f"Give at least {FEWEST_POINTS} different anchors, each one of the {count} points."
+        )
     still = np.isin(np.arange(count), anchors)
     seen, axes = map(np.array, zip(*(face_on(view, still / still.sum()) for view in rays), strict=True))
     with threadpool_limits(1):

@@ -1,0 +1,232 @@
+"""`protopose model`: the two papers' models, for any class of object."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tracker.errors import ProtoposeError
+
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model from `protopose model build`.")]
+_LANDMARKS = (".pts", ".csv")
+_PICTURES = (".png", ".jpg", ".jpeg")
+_VIEW_SIDE = 400  # pixels, of a view that has no model's canvas to go on
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(
+        help="Model any object from drawings, photographs or landmarks.",
+        no_args_is_help=True,
+        rich_markup_mode=None,
+    )
+    for command in (build, match, modes, view, reproduce):
+        group.command()(command)
+    app.add_typer(group, name="model")
+
+
+def build(
+    folder: Annotated[Path, typer.Argument(help="SVG drawings, or images each beside its .pts or .csv.")],
+    out: Annotated[Path, typer.Option(help="The model file to write (.npz).")],
+    part: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=POINTS", help="A component, such as eyes/left=14-21,30. Repeat it for each."
+        ),
+    ] = None,
+    components: Annotated[bool, typer.Option(help="Take the drawings' groups as components.")] = True,
+    blur: Annotated[
+        float | None, typer.Option(help="In pixels of each level. [default: 1.5 for drawings, else 0]")
+    ] = None,
+) -> None:
+    """Build a model from prototypes. A labels.csv in the folder teaches it to read parameters."""
+    from tracker.objects.model import ObjectModel
+
+    _check_output(out, (".npz",))
+    parts: dict[str, list[int]] = {}
+    for text in part or ():
+        name, _, points = text.partition("=")
+        parts.setdefault(name.strip(), []).extend(_point_numbers(points, f"--part {text}"))
+    model = ObjectModel.from_folder(folder, parts or (None if components else {}), blur)
+    model.save(out)
+    typer.echo(
+        f"{out}: {len(model.shapes)} {'drawings' if model.drawn else 'images'} of {len(model.page)} points, "
+        f"{len(set(model.owners) - {''})} components, {len(model.flows)} shape modes, {len(model.label_names)} labels."
+    )
+
+
+def match(
+    model_file: ModelFile,
+    image: Annotated[Path, typer.Argument(help="A picture or an SVG drawing.")],
+    out: Annotated[Path | None, typer.Option(help="Write the landmarks (.pts or .csv).")] = None,
+    start: Annotated[
+        Path | None, typer.Option(help="Rough landmarks. Without them the image is searched.")
+    ] = None,
+    render: Annotated[Path | None, typer.Option(help="Write the model image (.png or .jpg).")] = None,
+    flow: Annotated[
+        Path | None, typer.Option(help="Write where each pixel of the base image lies (.npy).")
+    ] = None,
+    method: Annotated[
+        str, typer.Option(help="lm (Levenberg-Marquardt) or sgd (stochastic gradient).")
+    ] = "lm",
+    levels: Annotated[int, typer.Option(help="The pyramid's depth, from 1 to 4.")] = 4,
+    force: Annotated[
+        bool, typer.Option("--force", help="Give the result even if it is unlike the image.")
+    ] = False,
+) -> None:
+    """Match a model to an image, and print the score, weights and labels as JSON."""
+    import numpy as np
+
+    from tracker.archive import replacing
+    from tracker.objects import matching
+    from tracker.objects.examples import read_image
+    from tracker.objects.model import ObjectModel
+    from tracker.objects.pictures import write_picture
+    from tracker.objects.tables import read_landmarks, write_landmarks
+
+    for path, suffixes in ((out, _LANDMARKS), (render, _PICTURES), (flow, (".npy",))):
+        _check_output(path, suffixes, model_file, image, start)
+    model = ObjectModel.load(model_file)
+    fit = matching.match(
+        model, read_image(image), read_landmarks(start) if start else None, method=method, levels=levels
+    )
+    if not (fit.found or force):
+        raise ProtoposeError(
+            f"The model's object was not found in {image}: the best match scores {fit.score:.2f}. "
+            f"Give {'a closer' if start else 'a'} --start, or --force to take that match."
+        )
+    if out:
+        write_landmarks(out, fit.points)
+    if render:
+        write_picture(render, fit.render())
+    if flow:
+        with replacing(flow) as file:
+            np.save(file, fit.correspondence.astype(np.float32))
+    report = {
+        "found": fit.found,
+        "score": round(fit.score, 3),
+        "labels": dict(zip(fit.labels, _rounded(fit.labels.values()), strict=True)),
+        "affine": _rounded(fit.affine.ravel(), 5),
+        "shape": dict(zip(model.flows, _rounded(fit.weights), strict=True)),
+        "texture": _rounded(fit.texture_weights),
+    }
+    typer.echo(json.dumps(report))
+
+
+def modes(
+    model_file: ModelFile,
+    out: Annotated[
+        Path | None, typer.Option(help="Draw them, from -2 to 2 standard deviations (.png or .jpg).")
+    ] = None,
+    count: Annotated[int, typer.Option(min=1, max=30, help="How many of each kind to draw.")] = 4,
+) -> None:
+    """List a model's shape modes with their shares of its variance, and draw the largest."""
+    from tracker.objects.model import ObjectModel
+    from tracker.objects.pictures import modes_sheet, write_picture
+
+    _check_output(out, _PICTURES, model_file)
+    model = ObjectModel.load(model_file)
+    if out:
+        write_picture(out, modes_sheet(model, count))
+    variances = {name: float((flow**2).sum()) for name, flow in model.learned_flows.items()}
+    for name, variance in variances.items():
+        typer.echo(f"{variance / sum(variances.values()):6.1%}  {name}")
+
+
+def view(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            help="A model, or a folder of landmark files, of one solid object from several sides."
+        ),
+    ],
+    out: Annotated[
+        Path, typer.Option(help="The new view, as landmarks (.pts or .csv) or a picture (.png or .jpg).")
+    ],
+    yaw: Annotated[float, typer.Option(help="Degrees from the prototypes' mean view.")] = 0,
+    pitch: Annotated[float, typer.Option(help="Degrees; up is positive.")] = 0,
+    roll: Annotated[float, typer.Option(help="Degrees; clockwise is positive.")] = 0,
+    like: Annotated[
+        Path | None, typer.Option(help="Landmarks whose shape to take. Their pose is printed.")
+    ] = None,
+    weight: Annotated[
+        list[float] | None,
+        typer.Option(help="A shape weight, in standard deviations. Repeat it for each mode."),
+    ] = None,
+    anchors: Annotated[
+        str | None,
+        typer.Option(metavar="POINTS", help="Points that hardly move, such as 1-4,28. [default: all]"),
+    ] = None,
+) -> None:
+    """Learn an ISPM from the prototypes' landmarks, and synthesise any shape in any view."""
+    from tracker.ispm.fsm import radius
+    from tracker.objects.examples import read_views
+    from tracker.objects.model import ObjectModel
+    from tracker.objects.pictures import dotted, write_picture
+    from tracker.objects.tables import read_landmarks, write_landmarks
+    from tracker.objects.viewing import Viewer
+
+    _check_output(out, _LANDMARKS + _PICTURES, source, like)
+    if like and weight:
+        raise ProtoposeError("Give the shape with --like or with --weight, not both.")
+    model = None if source.is_dir() else ObjectModel.load(source)
+    views = model.shapes[model.whole] if model else read_views(source)
+    viewer = Viewer.train(views, None if anchors is None else _point_numbers(anchors, "--anchors"))
+    report: dict[str, object] = {}
+    if like:
+        angles, weights = viewer.analyse(read_landmarks(like))
+        report, weight = (
+            dict(zip(("yaw", "pitch", "roll"), _rounded(angles, 2), strict=True)),
+            weights.tolist(),
+        )
+    points, mean = viewer.synthesise((yaw, pitch, roll), weight or ()), viewer.synthesise((0, 0, 0))
+    if model:
+        points = points * radius(model.mesh.base) / radius(mean) + model.mesh.base.mean(axis=0)
+    else:
+        points = points * _VIEW_SIDE / 6 + _VIEW_SIDE / 2
+    if out.suffix.lower() in _LANDMARKS:
+        write_landmarks(out, points)
+    else:
+        write_picture(out, model.render(points) if model else dotted(points, _VIEW_SIDE))
+    typer.echo(json.dumps(report | {"modes": len(viewer.ispm.modes), "weights": _rounded(weight or ())}))
+
+
+def reproduce(
+    folder: Annotated[Path, typer.Argument(help="Where to write the figures and results.md.")],
+    photographs: Annotated[
+        Path | None, typer.Option(help="The IMM Face Database, as images beside their .pts.")
+    ] = None,
+    trials: Annotated[int, typer.Option(min=8, max=5000, help="Novel cartoons in each test.")] = 200,
+) -> None:
+    """Run the experiments of both papers, and write their figures and a table of results."""
+    from tracker.papers.report import write_report
+
+    typer.echo(write_report(folder, photographs, trials))
+
+
+def _check_output(path: Path | None, suffixes: tuple[str, ...], *inputs: Path | None) -> None:
+    if path is None:
+        return
+    if path.suffix.lower() not in suffixes:
+        raise ProtoposeError(f"The name {path} must end in {' or '.join(suffixes)}.")
+    if not path.parent.is_dir():
+        raise ProtoposeError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if path.exists() and any(other and other.exists() and path.samefile(other) for other in inputs):
+        raise ProtoposeError(f"{path} is also an input. Give the output another name.")
+
+
+def _point_numbers(text: str, option: str) -> list[int]:
+    """Indices from 0, of a list such as "1-4,28" that counts from 1."""
+    indices: list[int] = []
+    for item in text.split(","):
+        found = re.fullmatch(r"\s*(\d{1,4})\s*(?:-\s*(\d{1,4})\s*)?", item)
+        if not found or not 0 < int(found[1]) <= int(found[2] or found[1]):
+            raise ProtoposeError(f"{option}: give points by their numbers from 1, such as 14-21,30.")
+        indices += range(int(found[1]) - 1, int(found[2] or found[1]))
+    return indices
+
+
+def _rounded(values: Iterable[float], digits: int = 3) -> list[float]:
+    return [round(float(value), digits) + 0.0 for value in values]
