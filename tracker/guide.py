@@ -2,6 +2,7 @@
 
 import statistics
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -65,7 +66,8 @@ class Guide(Output):
 
     ignores_pause = True
 
-    def __init__(self) -> None:
+    def __init__(self, on_end: Callable[[], None] = lambda: None) -> None:
+        self._on_end = on_end
         self.skipped: list[str] = []
         self._steps = load_routine()
         self._centring = Centring(follow_posture=False)
@@ -96,6 +98,7 @@ class Guide(Output):
             self._skip_asked = False
             if self._index + 1 == len(self._steps):
                 self.prompt = None
+                self._on_end()
                 return
             if self._index == 0 and pose is None:
                 self._centring.centre()

@@ -114,6 +114,7 @@ class _X11Listener:
 
         with suppress(ConnectionClosedError):
             self._control.record_disable_context(self._context)
+            self._control.sync()
             self._control.close()
         self._thread.join(1)
 

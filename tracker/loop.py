@@ -16,7 +16,7 @@ from tracker.outputs.base import Controls, Output, PictureOutput
 from tracker.pipeline.result import Result
 from tracker.sources.base import Frame, Source
 
-_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class Estimator(Protocol):
@@ -37,7 +37,8 @@ class Summary:
 class Loop:
     """Runs until the source ends or `controls.stop()`, and then closes the outputs, whatever happened.
 
-    `tell` is given each message for the user. If there is an `on_failure`, an output that raises
+    `tell` is given each message for the user, unless it is the source's problem and there is an `on_source`,
+    which is also given None when that is over. If there is an `on_failure`, an output that raises
     ProtoposeError is closed and handed to it, and the others carry on.
     """
 
@@ -49,6 +50,7 @@ class Loop:
         *,
         controls: Controls | None = None,
         tell: Callable[[str], None] = lambda message: None,
+        on_source: Callable[[str | None], None] | None = None,
         on_failure: Callable[[Output, ProtoposeError], None] | None = None,
     ) -> None:
         self.source, self.tracker = source, tracker
@@ -56,6 +58,7 @@ class Loop:
         self.summary = Summary()
         self._outputs = list(outputs)
         self._tell, self._on_failure = tell, on_failure
+        self._on_source = on_source or (lambda problem: tell(problem or f"{source.name} is back."))
         self._changes: deque[tuple[Output | None, Output | None]] = deque()
         self._paused, self._centrings = False, self.controls.centrings
         self._last: tuple[Result, np.ndarray] | None = None
@@ -75,7 +78,7 @@ class Loop:
                     self._step(frame)
                 self._tell_problem()
             finally:
-                self._close_outputs()
+                self.close()
         self.summary.seconds = time.perf_counter() - started
         return self.summary
 
@@ -138,11 +141,15 @@ class Loop:
         problem = self.source.problem
         if problem != self._problem:
             self._problem = problem
-            self._tell(problem or f"{self.source.name} is back.")
+            self._on_source(problem)
 
-    def _close_outputs(self) -> None:
+    def close(self) -> None:
+        """Close every output that is still open, even if one of them raises."""
+        outputs, self._outputs = self._outputs, []
+        while self._changes:
+            outputs += filter(None, self._changes.popleft()[1:])
         with ExitStack() as closing:
-            for output in reversed([*self._outputs, *(new for _, new in self._changes if new)]):
+            for output in reversed(outputs):
                 closing.callback(output.close)
 
     @contextmanager
@@ -157,7 +164,7 @@ class Loop:
 
         with ExitStack() as restoring:
             if threading.current_thread() is threading.main_thread():
-                for number in _STOP_SIGNALS:
+                for number in STOP_SIGNALS:
                     if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                         restoring.callback(signal.signal, number, signal.signal(number, stop))
             yield

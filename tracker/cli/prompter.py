@@ -8,26 +8,23 @@ from rich.text import Text
 
 from tracker.cli.readout import Readout, console, tell
 from tracker.guide import Guide
-from tracker.outputs.base import Controls
 from tracker.pipeline.result import Result
 from tracker.sources.base import Source
 
 
 class Prompter(Readout):
-    """Shows the guide's prompts, lets Enter skip a step, and stops the loop after the last."""
+    """Shows the guide's prompts, and lets Enter skip a step."""
 
-    def __init__(self, source: Source, guide: Guide, controls: Controls) -> None:
+    def __init__(self, source: Source, guide: Guide) -> None:
         super().__init__(source)
-        self._guide, self._controls = guide, controls
+        self._guide = guide
         self._announced = 0
         if sys.stdin is not None and sys.stdin.isatty():
             threading.Thread(target=self._skip_on_enter, name="keyboard", daemon=True).start()
 
     def write(self, result: Result) -> None:
         prompt = self._guide.prompt
-        if prompt is None:
-            self._controls.stop()
-        elif prompt.number != self._announced:
+        if prompt is not None and prompt.number != self._announced:
             self._announced = prompt.number
             tell(f"Step {prompt.number} of {prompt.count}: {prompt.text}.")
             console.bell()  # for someone who has turned away from the screen

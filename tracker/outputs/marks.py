@@ -23,7 +23,7 @@ _AXIS_CM = 6.0
 _SHIFT = 4  # OpenCV takes fixed-point pixels with this many bits of fraction
 _NOSE_TIP, _MID_PALM = 4, 9
 _FINGERS = [[0, *range(first, first + 4)] for first in (1, 5, 9, 13, 17)] + [[5, 9, 13, 17]]
-_FACE_BARS = {
+FACE_BARS = {
     "Blink": "eyeBlink",
     "Eyes wide": "eyeWide",
     "Gaze": "gaze",
@@ -35,9 +35,8 @@ _FACE_BARS = {
     "Pucker": "mouthPucker",
     "Jaw open": "jawOpen",
     "Mouth aside": "mouth",
-    "Pinch": "pinch",
-    "Grab": "grab",
 }
+_HAND_BARS = {"Pinch": "pinch", "Grab": "grab"}
 
 
 class Bar(NamedTuple):
@@ -55,7 +54,7 @@ def bars(channels: Mapping[str, float | None]) -> list[Bar]:
         values["gazeRight"] = (values["eyeLookInLeft"] + values["eyeLookOutRight"]) / 2
     return [
         Bar(label, *(values.get(name + side, values.get(name, 0.0)) for side in ("Left", "Right")))
-        for label, name in _FACE_BARS.items()
+        for label, name in (FACE_BARS | _HAND_BARS).items()
         if name in values or f"{name}Left" in values
     ]
 

@@ -11,14 +11,16 @@ from tracker.sources.images import IMAGE_SUFFIXES, Images, images_in
 from tracker.sources.live import Paced, Reconnecting
 from tracker.sources.video import Video, without_secrets
 
-_URL = re.compile(r"[A-Za-z][A-Za-z0-9+]+://")
+
+def is_url(text: str) -> bool:
+    return bool(re.match(r"[A-Za-z][A-Za-z0-9+]+://", text))
 
 
-def _is_camera(text: str) -> bool:
+def is_camera(text: str) -> bool:
     """Whether SOURCE names a camera. A file of the same name comes first."""
     if not text or text.startswith(("/dev/video", "/dev/v4l/")):
         return True
-    if _URL.match(text) or Path(text).expanduser().exists():
+    if is_url(text) or Path(text).expanduser().exists():
         return False
     return text.isdecimal() or any(text.casefold() in device.name.casefold() for device in list_cameras())
 
@@ -39,9 +41,9 @@ def open_source(
     if not 0.01 <= rate <= 1000:
         raise ProtoposeError(f"The frame rate must be from 0.01 to 1000, not {rate}.")
     try:
-        if _is_camera(text):
+        if is_camera(text):
             return open_camera(text, rotate=rotate, wait=wait)
-        source = _open_url(text, rotate, wait) if _URL.match(text) else _open_path(text, rotate, rate)
+        source = _open_url(text, rotate, wait) if is_url(text) else _open_path(text, rotate, rate)
     except OSError as error:
         raise ProtoposeError(f"Cannot open {text}: {str(error.strerror).lower()}.") from error
     return Paced(source) if realtime and not source.live else source

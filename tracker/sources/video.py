@@ -71,7 +71,9 @@ class Video(Source):
             raise ProtoposeError(f"{self.name} holds no video.")
         self._stream = stream = streams[0]
         check_size(self.name, stream.width, stream.height)
-        self.rate = float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
+        # A bare stream, which has no length, claims an average of 25 whatever its rate.
+        average = stream.average_rate if self._container.duration else None
+        self.rate = float(average or stream.guessed_rate or DEFAULT_RATE)
         if stream.duration and stream.time_base:
             self.duration = float(stream.duration * stream.time_base)
         elif self._container.duration:

@@ -33,8 +33,8 @@ def calibrate(
         Calibration(run.fov) as calibration,
     ):
         if run.source.live:
-            guide = Guide()
-            summary = run.drive(calibration, [guide], Prompter(run.source, guide, run.controls))
+            guide = Guide(run.controls.stop)
+            summary = run.drive(calibration, [guide], Prompter(run.source, guide))
         else:
             summary = run.drive(calibration, [])
         run.source.close()

@@ -1,0 +1,125 @@
+"""The checks of `protopose doctor`. They look, and change nothing."""
+
+import ctypes
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from tracker.errors import ProtoposeError
+from tracker.settings import CameraSettings, HotkeySettings, Settings, TrackingSettings
+from tracker.ui.display import display_problem, x11_answers
+
+_WATCH_SECONDS = 2.0
+_SLOWEST_RATE, _DARKEST = 20, 40  # frames a second; mean grey level
+_SLOWEST_MS = 10
+_ACCESSIBILITY = "/System/Library/Frameworks/ApplicationServices.framework/ApplicationServices"
+
+
+class Finding(NamedTuple):
+    good: bool
+    text: str
+
+
+def run_checks(source: str | None) -> Iterator[tuple[str, Finding]]:
+    settings = Settings()
+    checks: dict[str, Callable[[], Finding]] = {
+        "Settings": partial(check_settings, settings),
+        "Camera": partial(check_camera, source, settings),
+        "Display": check_display,
+        "Pointer": check_pointer,
+        "Hotkeys": partial(check_hotkeys, settings),
+        "Speed": check_speed,
+    }
+    for name, check in checks.items():
+        try:
+            yield name, check()
+        except ProtoposeError as error:
+            yield name, Finding(False, str(error))
+
+
+def check_settings(settings: Settings) -> Finding:
+    for kind in (CameraSettings, TrackingSettings, HotkeySettings):
+        settings.get(kind)
+    return Finding(not settings.problems, " ".join(settings.problems) or str(settings.path))
+
+
+def check_camera(source: str | None, settings: Settings) -> Finding:
+    from tracker.sources.opening import open_camera, open_source
+
+    camera, times, image = settings.get(CameraSettings), [], None
+    with (
+        open_source(source, realtime=True)
+        if source
+        else open_camera(camera.name, size=camera.pixels) as opened
+    ):
+        for frame in opened:
+            if frame.image is not None:
+                image = frame.image
+                times.append(frame.time)
+            if frame.time > _WATCH_SECONDS:
+                break
+    if image is None or len(times) < 2:
+        return Finding(False, opened.problem or f"{opened.name} gives no moving picture. Plug it in again.")
+    rate = (len(times) - 1) / (times[-1] - times[0])
+    text = f"{opened.name}: {image.shape[1]}x{image.shape[0]} at {rate:.0f} frames a second."
+    if image.mean() < _DARKEST:
+        return Finding(False, f"{text} The picture is dark: put a light in front of you.")
+    if rate < _SLOWEST_RATE:
+        return Finding(False, f"{text} That is slow: add light, or choose a smaller picture size.")
+    return Finding(True, text)
+
+
+def check_display() -> Finding:
+    problem = display_problem()
+    return Finding(problem is None, problem or "The window can open.")
+
+
+def check_pointer() -> Finding:
+    if sys.platform == "darwin" and not ctypes.CDLL(_ACCESSIBILITY).AXIsProcessTrusted() & 0xFF:
+        return Finding(False, "Allow your terminal in System Settings > Privacy & Security > Accessibility.")
+    if sys.platform == "linux" and os.environ.get("WAYLAND_DISPLAY"):
+        if find_spec("evdev") is None:
+            return Finding(False, "On Wayland the mouse needs evdev: pip install evdev")
+        if not os.access("/dev/uinput", os.W_OK):
+            return Finding(
+                False, "On Wayland the mouse needs to write to /dev/uinput: see docs/troubleshooting.md."
+            )
+    elif sys.platform == "linux" and not x11_answers("XTEST"):
+        return Finding(False, "The mouse needs a desktop: run it inside one, with the XTEST extension on.")
+    return Finding(True, "The pointer can be moved.")
+
+
+def check_hotkeys(settings: Settings) -> Finding:
+    from tracker.hotkeys import Hotkeys
+    from tracker.outputs.base import Controls
+
+    keys = settings.get(HotkeySettings)
+    with Hotkeys(keys, Controls()) as hotkeys:
+        text = f"Centre is {keys.centre or 'off'}, and pause is {keys.pause or 'off'}."
+    if os.environ.get("WAYLAND_DISPLAY"):
+        text += " On Wayland they work only while an X11 program, as most games are, has the focus."
+    return Finding(hotkeys.problem is None, hotkeys.problem or text)
+
+
+def check_speed() -> Finding:
+    from tracker.demo.clip import DEMO
+    from tracker.pipeline.tracker import Tracker
+
+    costs = []
+    with Tracker() as tracker:
+        for shot in replace(DEMO, seconds=4):
+            started = time.perf_counter()
+            if tracker.update(shot.frame, shot.time).pose is not None:
+                costs.append(1000 * (time.perf_counter() - started))
+    if not costs:
+        return Finding(False, "The test face was not found. Install Protopose again.")
+    text = f"Tracking takes {statistics.median(costs):.1f} ms a frame."
+    if statistics.median(costs) > _SLOWEST_MS:
+        return Finding(False, f"{text} That is slow: close busy programs, and turn off power saving.")
+    return Finding(True, text)

@@ -1,0 +1,288 @@
+"""The window's side of the loop: a thread that runs it, and starts it again when a choice changes. No Qt."""
+
+import threading
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from tracker.errors import ProtoposeError
+from tracker.guide import Guide, describe
+from tracker.loop import Estimator, Loop
+from tracker.outputs.base import Controls, Output
+from tracker.pipeline.result import Result
+from tracker.sources.base import Source
+from tracker.sources.camera import DEFAULT_SIZE
+from tracker.sources.live import Paced
+from tracker.sources.opening import open_camera, open_source
+from tracker.ui.monitor import Monitor
+
+if TYPE_CHECKING:
+    from tracker.pipeline.calibration import Calibration
+    from tracker.pipeline.tracker import Tracker
+
+Phase = Literal["starting", "running", "calibrating", "learning", "ended", "failed"]
+MakeOutput = Callable[[], Output]
+
+
+@dataclass(frozen=True)
+class Feed:
+    kind: Literal["camera", "other", "demo"] = "camera"
+    text: str = ""  # the camera's name, or else a SOURCE
+    rotate: int = 0
+    size: tuple[int, int] = DEFAULT_SIZE
+
+    def open(self) -> Source:
+        if self.kind == "camera":
+            return open_camera(self.text, rotate=self.rotate, size=self.size, wait=True)
+        if self.kind == "other":
+            return open_source(self.text, realtime=True, rotate=self.rotate, wait=True)
+        from tracker.demo.clip import DEMO
+        from tracker.demo.playback import ClipSource
+
+        return Paced(ClipSource(DEMO, repeat=True))
+
+
+@dataclass(frozen=True)
+class Setup:
+    feed: Feed
+    profile: str = ""
+    fov: float = 60.0
+    smoothing: float = 1.0
+    target: str = "face"
+
+
+@dataclass(frozen=True)
+class Listener:
+    """How the engine speaks. These are called from its own threads."""
+
+    changed: Callable[[], None]  # there is a new frame, or phase
+    say: Callable[[str, str], None]  # a topic, and its message or "" for none
+    output_failed: Callable[[str], None]  # its key
+    calibrated: Callable[[str, str], None]  # the new profile's path, and a report
+
+
+class Engine:
+    """Outputs are given as functions that make them, since each restart closes them all."""
+
+    def __init__(self, listener: Listener) -> None:
+        self.controls = Controls()
+        self.monitor = Monitor(listener.changed)
+        self.phase: Phase = "starting"
+        self.source: Source | None = None
+        self.guide: Guide | None = None
+        self.coverage = ""  # what the calibration has seen so far
+        self._listener = listener
+        self._lock = threading.Condition()
+        self._setup: Setup | None = None
+        self._calibrate_to: Path | None = None
+        self._restart = self._closed = False
+        self._makers: dict[str, MakeOutput] = {}
+        self._outputs: dict[str, Output] = {}
+        self._loop: Loop | None = None
+        self._feed: Feed | None = None
+        self._tracker: tuple[Setup, Tracker] | None = None
+        # Some outputs take seconds to make, which must stall neither the frames nor the window.
+        self._builder = ThreadPoolExecutor(1, "output builder")
+        self._thread = threading.Thread(target=self._work, name="tracking", daemon=True)
+        self._thread.start()
+
+    def configure(self, setup: Setup, *, again: bool = False) -> None:
+        """Track with these choices. `again` replays a recording that has ended, or retries a failure."""
+        with self._lock:
+            if setup != self._setup or again:
+                self._setup, self._calibrate_to = setup, None
+                self._interrupt()
+
+    def calibrate(self, path: Path | None) -> None:
+        """Run the guided routine and save its profile at `path`. None cancels it."""
+        with self._lock:
+            self._calibrate_to = path
+            self._interrupt()
+
+    def set_output(self, key: str, make: MakeOutput | None) -> None:
+        """Start, replace or with None stop the output of this key."""
+        with self._lock:
+            self._makers.pop(key, None)
+            if make is not None:
+                self._makers[key] = make
+            if self._loop is not None:
+                self._loop.swap(self._outputs.pop(key, None), None)
+                if make is not None:
+                    self._builder.submit(self._build, key, make, self._loop)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._interrupt()
+        self._thread.join()
+        self._builder.shutdown(cancel_futures=True)
+
+    def _interrupt(self) -> None:
+        self._restart = True
+        self.controls.stop()
+        self._lock.notify()
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                self._lock.wait_for(lambda: self._restart)
+                if self._closed or self._setup is None:
+                    break
+                setup, calibrate_to, self._calibrate_to = self._setup, self._calibrate_to, None
+                self._restart = self.controls.stopped = False
+            try:
+                self._listener.say("source", "")
+                self._enter("starting")
+                if calibrate_to is None:
+                    self._track(setup)
+                else:
+                    self._calibrate(setup, calibrate_to)
+            except Exception as error:
+                self._listener.say("source", _in_words(error))
+                self._close_source()
+                self._close_tracker()
+                self._enter("failed")
+        self._close_source()
+        self._close_tracker()
+
+    def _enter(self, phase: Phase) -> None:
+        self.phase = phase
+        self.monitor.clear()
+        self._listener.changed()
+
+    def _track(self, setup: Setup) -> None:
+        source = self._open(setup.feed)
+        loop = self._loop_for(source, self._tracker_for(setup), [])
+        with self._lock:
+            self._loop = loop
+            for key, make in self._makers.items():
+                self._builder.submit(self._build, key, make, loop)
+        self._enter("running")
+        try:
+            loop.run()
+        finally:
+            with self._lock:
+                self._loop, self._outputs = None, {}
+                loop.close()  # any output that was finished just too late
+        if not self._restart:
+            self._close_source()
+            self._enter("ended")
+
+    def _calibrate(self, setup: Setup, path: Path) -> None:
+        """No other output runs meanwhile: the routine's faces would click and swing the view."""
+        from tracker.pipeline.calibration import Calibration
+
+        source, guide = self._open(setup.feed), Guide(self.controls.stop)
+        self._listener.say("calibration", "")
+        with Calibration(setup.fov) as calibration:
+            self.guide, self.coverage = guide, ""
+            self._enter("calibrating")
+            self._loop_for(source, calibration, [guide, _CoverageWatch(self, calibration)]).run()
+            if self._restart:
+                return
+            if not self.controls.stopped:
+                self._close_source()
+            self._enter("learning")
+            try:
+                profile = calibration.finish()
+                path.parent.mkdir(parents=True, exist_ok=True)
+                profile.save(path)
+                self._listener.calibrated(str(path), " ".join(describe(calibration.coverage)))
+                return  # the window restarts us, with the profile
+            except (ProtoposeError, OSError) as error:
+                self._listener.say("calibration", f"No profile was saved. {error}")
+        with self._lock:
+            self._interrupt()
+
+    def _loop_for(self, source: Source, tracker: Estimator, outputs: list[Output]) -> Loop:
+        return Loop(
+            source,
+            tracker,
+            [*outputs, self.monitor],
+            controls=self.controls,
+            tell=partial(self._listener.say, "tracker"),
+            on_source=lambda problem: self._listener.say("source", problem or ""),
+            on_failure=self._output_failed,
+        )
+
+    def _open(self, feed: Feed) -> Source:
+        if self.source is None or feed != self._feed:
+            self._close_source()
+            self.source, self._feed = feed.open(), feed
+        return self.source
+
+    def _close_source(self) -> None:
+        source, self.source = self.source, None
+        if source is not None:
+            source.close()
+            self._close_tracker()  # its clock was the source's
+
+    def _tracker_for(self, setup: Setup) -> "Tracker":
+        from tracker.pipeline.tracker import Tracker
+
+        if self._tracker is None or self._tracker[0] != setup:
+            self._close_tracker()
+            make = partial(Tracker, fov=setup.fov, target=setup.target, smoothing=setup.smoothing, live=True)
+            self._listener.say("profile", "")
+            try:
+                self._tracker = setup, make(setup.profile or None)
+            except ProtoposeError as error:
+                self._tracker = replace(setup, profile=""), make(None)
+                self._listener.say("profile", f"{error} Tracking without a profile.")
+        return self._tracker[1]
+
+    def _close_tracker(self) -> None:
+        tracker, self._tracker = self._tracker, None
+        if tracker is not None:
+            tracker[1].close()
+
+    def _build(self, key: str, make: MakeOutput, loop: Loop) -> None:
+        def wanted() -> bool:
+            return self._loop is loop and self._makers.get(key) is make
+
+        try:
+            if not wanted():
+                return
+            output = make()
+        except Exception as error:
+            if wanted():
+                self._drop(key, error)
+            return
+        with self._lock:
+            if wanted():
+                self._outputs[key] = output
+                loop.swap(None, output)
+            else:
+                output.close()
+
+    def _output_failed(self, output: Output, error: ProtoposeError) -> None:
+        for key, running in list(self._outputs.items()):
+            if running is output:
+                self._drop(key, error)
+
+    def _drop(self, key: str, error: Exception) -> None:
+        self.set_output(key, None)
+        self._listener.say(key, _in_words(error))
+        self._listener.output_failed(key)
+
+
+class _CoverageWatch(Output):
+    """Reads the coverage on the loop's thread, where the calibration is not changing."""
+
+    def __init__(self, engine: Engine, calibration: "Calibration") -> None:
+        self._engine, self._calibration = engine, calibration
+
+    def write(self, result: Result) -> None:
+        if result.frame % 15 == 14:
+            self._engine.coverage = " ".join(describe(self._calibration.coverage)[:2])
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, ProtoposeError):
+        return str(error)
+    traceback.print_exception(error)
+    return f"Something went wrong inside Protopose: {error!r}."

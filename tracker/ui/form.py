@@ -1,0 +1,102 @@
+"""A form made from a Section of the settings."""
+
+from collections.abc import Callable, Collection
+from dataclasses import Field, fields, replace
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QLineEdit, QWidget
+
+from tracker.settings import Section
+from tracker.ui import theme
+
+
+class Form(QWidget):
+    """An editor for each field, but those in `without`. `read` gives the section as it is now."""
+
+    edited = Signal(object)  # the section with the change made
+
+    def __init__(self, read: Callable[[], Section], without: Collection[str] = ()) -> None:
+        super().__init__()
+        self._read = read
+        self.editors: dict[str, QWidget] = {}
+        self._setters: dict[str, Callable[[Any], None]] = {}
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(4)
+        grid.setColumnStretch(0, 1)
+        grid.setColumnMinimumWidth(1, 140)
+        for item in fields(read()):
+            if item.name not in without:
+                self._add(grid, item)
+        self.reload()
+
+    def reload(self) -> None:
+        for name, show in self._setters.items():
+            self.editors[name].blockSignals(True)
+            show(getattr(self._read(), name))
+            self.editors[name].blockSignals(False)
+
+    def reset(self) -> None:
+        """Put the shown fields back to their defaults."""
+        defaults = type(self._read())()
+        self._edit(**{name: getattr(defaults, name) for name in self.editors})
+        self.reload()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Scrolling the page past an editor must not change its value."""
+        if event.type() == QEvent.Type.Wheel and isinstance(watched, QWidget) and not watched.hasFocus():
+            event.ignore()
+            return True
+        return False
+
+    def _edit(self, **changes: Any) -> None:
+        if (section := replace(self._read(), **changes)) != self._read():
+            self.edited.emit(section)
+
+    def _add(self, grid: QGridLayout, item: Field[Any]) -> None:
+        text, hint = item.metadata["label"], item.metadata["hint"]
+        editor, self._setters[item.name] = _editor(item, lambda value: self._edit(**{item.name: value}))
+        self.editors[item.name] = editor
+        editor.setAccessibleName(text)
+        editor.setAccessibleDescription(hint)
+        editor.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        editor.installEventFilter(self)
+        row = grid.rowCount()
+        if isinstance(editor, theme.Switch):
+            grid.addWidget(editor, row, 0, 1, 2)
+        else:
+            editor.setFixedWidth(140)
+            grid.addWidget(theme.label(text, wrap=True), row, 0)
+            grid.addWidget(editor, row, 1)
+        if hint:
+            note = theme.label(hint, "hint", wrap=True)
+            note.setContentsMargins(0, 0, 0, 5)
+            grid.addWidget(note, row + 1, 0, 1, 2)
+
+
+def _editor(item: Field[Any], edit: Callable[[Any], None]) -> tuple[QWidget, Callable[[Any], None]]:
+    """A widget that calls `edit` with each new value, and the function that sets it."""
+    kind: type = type(item.default)
+    choices, limits, unit = (item.metadata[key] for key in ("choices", "limits", "unit"))
+    unit = f" {unit}" if unit[:1].isalpha() else unit
+    if kind is bool:
+        switch = theme.Switch(item.metadata["label"])
+        switch.toggled.connect(edit)
+        return switch, switch.setChecked
+    if choices:
+        combo = QComboBox()
+        combo.addItems([f"{choice}{unit}" for choice in choices])
+        combo.currentIndexChanged.connect(lambda index: edit(choices[index]))
+        return combo, lambda value: combo.setCurrentIndex(choices.index(value))
+    if limits:
+        span = limits[1] - limits[0]
+        spin = QDoubleSpinBox(keyboardTracking=False, suffix=unit)
+        spin.setDecimals(0 if kind is int else 2 if span <= 5 else 1)
+        spin.setRange(*limits)
+        spin.setSingleStep(1 if kind is int or span > 20 else 0.05 if span <= 2 else 0.1)
+        spin.valueChanged.connect(lambda value: edit(kind(value)))
+        return spin, spin.setValue
+    line = QLineEdit()
+    line.editingFinished.connect(lambda: edit(line.text().strip()))
+    return line, line.setText

@@ -1,0 +1,142 @@
+"""What a tab of the window is. Each module in `panels/` names its class as PANEL."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
+
+from tracker.errors import ProtoposeError
+from tracker.outputs.base import Output
+from tracker.pipeline.result import Result
+from tracker.settings import Section, Settings, setting
+from tracker.ui import theme
+from tracker.ui.engine import Engine
+from tracker.ui.form import Form
+from tracker.ui.notices import Notices
+
+
+@dataclass(frozen=True)
+class WindowSettings(Section):
+    table = "window"
+    mirror: bool = setting(True, "Mirror the preview")
+    overlay: bool = setting(True, "Draw the mesh and axes")
+    preview: bool = setting(True, "Show the camera's picture", hint="Off, the mesh is drawn on black.")
+    outputs: str = setting("", "Outputs that are switched on")
+
+
+class Host(QObject):
+    """What the window lends to its panels."""
+
+    settings_changed = Signal(object)  # the new Section
+    output_failed = Signal(str)  # its table
+    target_wanted = Signal(str)  # emit "hand" or "face" to change what is tracked
+
+    def __init__(self, settings: Settings, engine: Engine, notices: Notices) -> None:
+        super().__init__()
+        self.settings, self.engine, self.notices = settings, engine, notices
+
+    def save(self, section: Section) -> None:
+        try:
+            self.settings.put(section)
+            self.notices.say("saving", "")
+        except ProtoposeError as error:
+            self.notices.say("saving", str(error))
+        self.settings_changed.emit(section)
+
+    def change(self, kind: type[Section], **values: Any) -> None:
+        self.save(replace(self.settings.get(kind), **values))
+
+
+class Panel(QWidget):
+    title: ClassVar[str]
+    order: ClassVar[int]  # tabs are sorted by this
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(objectName="page")
+        self.host = host
+        self.forms: list[Form] = []
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(16, 14, 16, 14)
+        self.column.setSpacing(9)
+        self.build()
+        self.column.addStretch()
+        self.reset = theme.button("Reset to defaults")
+        self.reset.setAccessibleName(f"Reset {self.title} to defaults")
+        self.reset.clicked.connect(lambda: [form.reset() for form in self.forms])
+        self.column.addWidget(self.reset, alignment=Qt.AlignmentFlag.AlignLeft)
+
+    def build(self) -> None:
+        """Add widgets to `column`."""
+        raise NotImplementedError
+
+    def show_result(self, result: Result) -> None:
+        """The newest frame, while this tab can be seen."""
+
+    def add_form(self, kind: type[Section], heading: str = "", without: Collection[str] = ()) -> Form:
+        if heading:
+            self.column.addWidget(theme.label(heading, "heading"))
+        form = Form(partial(self.host.settings.get, kind), without)
+        form.edited.connect(self.host.save)
+        self.host.settings_changed.connect(lambda section: isinstance(section, kind) and form.reload())
+        self.forms.append(form)
+        self.column.addWidget(form)
+        return form
+
+
+class OutputPanel(Panel):
+    """A switch, which is remembered, and the form of `section`. A change to it makes the output anew."""
+
+    section: ClassVar[type[Section]]
+    switch_text: ClassVar[str]
+    about: ClassVar[str]
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self.switch.setChecked(self.section.table in self._switched_on())
+        self._apply()
+        self.switch.toggled.connect(self._toggled)
+        host.settings_changed.connect(lambda section: isinstance(section, self.section) and self._apply())
+        host.output_failed.connect(
+            lambda table: table == self.section.table and self.switch.setChecked(False)
+        )
+
+    def build(self) -> None:
+        self.switch = theme.Switch(self.switch_text)
+        self.switch.setStyleSheet("font-weight: 600")
+        self.column.addWidget(self.switch)
+        self.column.addWidget(theme.label(self.about, "muted", wrap=True))
+        self.build_body()
+
+    def build_body(self) -> None:
+        self.add_form(self.section)
+
+    def make_output(self, section: Any) -> Output:
+        """Called off the window's thread, so it may be slow, and must touch no widget."""
+        raise NotImplementedError
+
+    def _switched_on(self) -> set[str]:
+        return set(self.host.settings.get(WindowSettings).outputs.replace(",", " ").split())
+
+    def _toggled(self, on: bool) -> None:
+        tables = self._switched_on() - {self.section.table} | ({self.section.table} if on else set())
+        self.host.change(WindowSettings, outputs=", ".join(sorted(tables)))
+        self._apply()
+
+    def _apply(self) -> None:
+        table, make = self.section.table, partial(self.make_output, self.host.settings.get(self.section))
+        if self.switch.isChecked():
+            self.host.notices.say(table, "")
+        self.host.engine.set_output(table, make if self.switch.isChecked() else None)
+
+
+def choose_file(parent: QWidget, title: str, kinds: str, chosen: Callable[[str], None]) -> None:
+    """Ask for a file without blocking the window."""
+    dialog = QFileDialog(parent, title, str(Path.home()), f"{kinds};;All files (*)")
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.fileSelected.connect(chosen)
+    dialog.show()

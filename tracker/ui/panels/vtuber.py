@@ -1,0 +1,35 @@
+"""The VTuber tab: the VMC protocol."""
+
+from dataclasses import asdict, dataclass
+
+from tracker.outputs.base import Output
+from tracker.outputs.destinations import LOOPBACK, SCHEMES
+from tracker.outputs.vmc import SHAPES, VmcSender
+from tracker.settings import Section, setting
+from tracker.ui.panel import OutputPanel
+
+
+@dataclass(frozen=True)
+class VmcSettings(Section):
+    table = "vmc"
+    host: str = setting(LOOPBACK, "Address", hint=f"{LOOPBACK} is this computer.")
+    port: int = setting(SCHEMES["vmc"].port, "Port", limits=(1, 65535))
+    shapes: str = setting(
+        SHAPES[0], "Expressions", choices=SHAPES, hint="vrm0 suits most models; arkit is “perfect sync”."
+    )
+    mirror: bool = setting(False, "Move as in a mirror")
+    move: bool = setting(True, "Move the body too")
+    arms: bool = setting(True, "Lower the arms")
+    vrm: str = setting("", "Model file", hint="Your .vrm, if the head sits wrongly on the neck.")
+
+
+class VtuberPanel(OutputPanel):
+    title, order, section = "VTuber", 40, VmcSettings
+    switch_text = "Send by VMC"
+    about = "Drive your own model in VSeeFace or a program like it. Switch on its VMC receiver."
+
+    def make_output(self, section: VmcSettings) -> Output:
+        return VmcSender(**asdict(section))
+
+
+PANEL = VtuberPanel

@@ -1,0 +1,73 @@
+"""The choosers of source and profile."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox
+
+from tracker.sources.camera import list_cameras
+from tracker.sources.opening import is_url
+from tracker.sources.video import without_secrets
+from tracker.ui.engine import Feed
+
+Choices = list[tuple[str, Any]]  # the text of each, and its value
+
+
+class Picker(QComboBox):
+    """A list that is read again whenever it is opened. `read` gives its choices and the present value."""
+
+    picked = Signal(object)
+
+    def __init__(self, name: str, read: Callable[[], tuple[Choices, Any]]) -> None:
+        super().__init__()
+        self._read = read
+        self._values: list[Any] = []
+        self.setAccessibleName(name)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(12)
+        self.setMaximumWidth(260)
+        self.activated.connect(lambda index: self.picked.emit(self._values[index]))
+
+    def reload(self) -> None:
+        choices, present = self._read()
+        self._values = [value for _, value in choices]
+        self.clear()
+        self.addItems([text for text, _ in choices])
+        self.setCurrentIndex(self._values.index(present))
+
+    def showPopup(self) -> None:
+        self.reload()
+        super().showPopup()
+
+
+def source_choices(present: Feed) -> tuple[Choices, Feed]:
+    names = [device.name for device in list_cameras()]
+    choices: Choices = [(name, Feed("camera", name)) for name in names]
+    if present == Feed() and names:
+        present = Feed("camera", names[0])
+    elif present.kind == "camera" and present.text not in names:
+        choices.append((f"{present.text} (not connected)" if present.text else "No camera", present))
+    elif present.kind == "other":
+        choices.append((_short(present.text), present))
+    if not names and present.kind != "camera":
+        choices.insert(0, ("No camera", Feed()))
+    return [*choices, ("Demo", Feed("demo"))], present
+
+
+def profile_choices(folder: Path, present: str) -> tuple[Choices, str]:
+    paths = dict.fromkeys([*map(str, sorted(folder.glob("*.npz"))), *filter(None, [present])])
+    return [("None: learn as I go", ""), *((Path(path).stem, path) for path in paths)], present
+
+
+def new_profile_path(folder: Path) -> Path:
+    return folder / time.strftime("%Y-%m-%d %H.%M.%S.npz")
+
+
+def _short(source: str) -> str:
+    try:
+        return without_secrets(source) if is_url(source) else Path(source).name or source
+    except ValueError:
+        return "Stream"

@@ -1,0 +1,49 @@
+"""A widget that shows BGR images."""
+
+import numpy as np
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from tracker.ui import theme
+
+
+class Picture(QWidget):
+    """Fits the image inside itself, or shows a few words when there is none."""
+
+    def __init__(self, accessible_name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(accessible_name)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setMinimumSize(160, 120)
+        self._image: QImage | None = None
+        self._words = ""
+
+    def fitting(self, width: int, height: int) -> tuple[int, int]:
+        """The size in the screen's pixels at which such an image is shown."""
+        size = QSize(width, height).scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
+        size *= self.devicePixelRatio()
+        return max(size.width(), 1), max(size.height(), 1)
+
+    def show_image(self, image: np.ndarray) -> None:
+        self._pixels = pixels = np.ascontiguousarray(image)  # the QImage does not own them
+        height, width = pixels.shape[:2]
+        self._image = QImage(pixels.data, width, height, pixels.strides[0], QImage.Format.Format_BGR888)
+        self.update()
+
+    def show_words(self, words: str) -> None:
+        self._image, self._words = None, words
+        self.update()
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if self._image is None:
+                painter.setPen(theme.MUTED)
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.rect().adjusted(24, 0, -24, 0), flags, self._words)
+                return
+            place = QRect()
+            place.setSize(self._image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
+            place.moveCenter(self.rect().center())
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(place, self._image)

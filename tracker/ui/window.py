@@ -1,0 +1,278 @@
+"""The main window."""
+
+import pkgutil
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QMenu, QScrollArea, QTabWidget, QVBoxLayout, QWidget
+
+from tracker.hotkeys import Hotkeys
+from tracker.outputs.destinations import open_destination
+from tracker.outputs.marks import bars, marked
+from tracker.settings import CameraSettings, HotkeySettings, Section, Settings, TrackingSettings
+from tracker.sources.opening import is_url
+from tracker.ui import panels, theme
+from tracker.ui.engine import Engine, Feed, Listener, Setup
+from tracker.ui.gauges import Bars, PoseReadout, StatusLine
+from tracker.ui.monitor import Sight
+from tracker.ui.notices import Notices
+from tracker.ui.panel import Host, Panel, WindowSettings, choose_file
+from tracker.ui.pickers import Picker, new_profile_path, profile_choices, source_choices
+from tracker.ui.picture import Picture
+from tracker.ui.prompts import PromptCard
+
+_VIDEOS = "Videos (*.mp4 *.mov *.mkv *.webm *.avi *.wmv *.m4v)"
+_GAUGE_SECONDS = 0.06  # numbers that change faster cannot be read
+# For each phase without a picture: the state, and the words that stand in for the preview.
+_IDLE = {
+    "starting": ("Starting", "Starting…\nThe first time takes a little longer."),
+    "running": (
+        "Waiting for a picture",
+        "No picture yet.\nTo look around without a camera, set Source to Demo.",
+    ),
+    "calibrating": ("Waiting for a picture", "No picture yet."),
+    "learning": ("Learning", ""),
+    "ended": ("Finished", "The recording has ended.\nChoose it in Source to play it again."),
+    "failed": ("Stopped", "Choose a source to carry on."),
+}
+
+
+class Window(QWidget):
+    """`source`, `profile` and `fov` stand in for the saved ones until the user changes them."""
+
+    # These carry the engine's calls over to the window's thread.
+    _changed = Signal()
+    _said = Signal(str, str)
+    _failed = Signal(str)
+    _calibrated = Signal(str, str)
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        source: str | None = None,
+        profile: Path | None = None,
+        fov: float | None = None,
+        send: Sequence[str] = (),
+    ) -> None:
+        super().__init__(windowTitle="Protopose")
+        self.settings, self.notices = settings, Notices()
+        self.engine = Engine(
+            Listener(self._changed.emit, self._said.emit, self._failed.emit, self._calibrated.emit)
+        )
+        self.host = Host(settings, self.engine, self.notices)
+        self._feed = Feed("other", source) if source else Feed("camera", settings.get(CameraSettings).name)
+        self._profile = str(profile or settings.get(TrackingSettings).profile)
+        self._profiles = settings.path.parent / "profiles"
+        self._fov, self._target = fov, "face"
+        self._shown: Sight | None = None
+        self._gauged = 0.0
+        self._hotkeys: Hotkeys | None = None
+        self._lay_out()
+
+        self._changed.connect(self._refresh)
+        self._said.connect(self._say)
+        self._failed.connect(self.host.output_failed)
+        self._calibrated.connect(self._use_new_profile)
+        self.host.settings_changed.connect(self._settings_changed)
+        self.host.target_wanted.connect(self._use_target)
+        self._clock = QTimer(self, interval=1000)
+        self._clock.timeout.connect(lambda: self.status.measure(self.engine.monitor.frames))
+        self._clock.start()
+        QShortcut(QKeySequence("Ctrl+Q"), self).activated.connect(self.close)
+        for text in send:
+            self.engine.set_output(f"--send {text}", partial(open_destination, text))
+        self._listen_for_hotkeys()
+        for index, problem in enumerate(settings.problems):
+            self.notices.say(f"settings {index}", problem)
+        self._configure()
+
+    def _lay_out(self) -> None:
+        self.preview, self.status = Picture("Camera preview"), StatusLine()
+        self.pose, self.bars, self.prompts = PoseReadout(), Bars(), PromptCard(self.engine)
+        stage, expressions, gauges = QVBoxLayout(), QVBoxLayout(), QHBoxLayout()
+        stage.addLayout(self.status)
+        stage.addWidget(self.preview, 1)
+        expressions.addWidget(self.bars)
+        gauges.addWidget(theme.card(self.pose), 3)
+        gauges.addWidget(theme.card(expressions), 2)
+        left, body, page = QVBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
+        page.setContentsMargins(14, 12, 14, 14)
+        page.setSpacing(10)
+        page.addLayout(self._toolbar())
+        page.addWidget(self.notices)
+        page.addLayout(body, 1)
+        body.addLayout(left, 1)
+        left.addWidget(self.prompts)
+        left.addWidget(theme.card(stage), 1)
+        left.addLayout(gauges)
+        body.addWidget(self._tabs())
+        self.resize(self.screen().availableSize().boundedTo(QSize(1120, 760)))
+        self.centre.setFocus()
+
+    def _toolbar(self) -> QHBoxLayout:
+        self.sources = Picker("Source", lambda: source_choices(self._feed))
+        self.profiles = Picker("Profile", lambda: profile_choices(self._profiles, self._profile))
+        self.sources.picked.connect(self.use_feed)
+        self.profiles.picked.connect(self.use_profile)
+        opener, menu = theme.button("&Open…"), QMenu(self)
+        menu.addAction("&Video file…", lambda: choose_file(self, "Video", _VIDEOS, self._use_source))
+        menu.addAction("&Stream address…", self._ask_for_stream)
+        menu.addAction(
+            "&Profile…", lambda: choose_file(self, "Profile", "Profiles (*.npz)", self.use_profile)
+        )
+        opener.setMenu(menu)
+        self.calibrate = theme.button("Ca&librate", "Teach it your face, in about half a minute")
+        self.centre, self.pause = theme.button("&Centre", role="main"), theme.button("&Pause")
+        self.pause.setCheckable(True)
+        self.calibrate.clicked.connect(lambda: self.engine.calibrate(new_profile_path(self._profiles)))
+        self.centre.clicked.connect(self.engine.controls.centre)
+        self.pause.clicked.connect(self.engine.controls.toggle_pause)
+        row = QHBoxLayout()
+        for text, picker in (("&Source", self.sources), ("P&rofile", self.profiles)):
+            caption = theme.label(text, "muted")
+            caption.setBuddy(picker)
+            row.addWidget(caption)
+            row.addWidget(picker, 3)
+        row.addWidget(opener)
+        row.addWidget(self.calibrate)
+        row.addStretch(1)
+        row.addWidget(self.centre)
+        row.addWidget(self.pause)
+        return row
+
+    def _tabs(self) -> QTabWidget:
+        kinds = [
+            import_module(f"{panels.__name__}.{m.name}").PANEL for m in pkgutil.iter_modules(panels.__path__)
+        ]
+        self.panels: dict[str, Panel] = {k.title: k(self.host) for k in sorted(kinds, key=lambda k: k.order)}
+        self.tabs = QTabWidget(accessibleName="Outputs and settings")
+        self.tabs.tabBar().setAccessibleName("Outputs and settings")
+        self.tabs.setFixedWidth(max(370, 27 * self.fontMetrics().horizontalAdvance("M")))
+        for title, panel in self.panels.items():
+            scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+            scroller.setWidget(panel)
+            self.tabs.addTab(scroller, title)
+        return self.tabs
+
+    def use_feed(self, feed: Feed) -> None:
+        self._feed = feed
+        if feed.kind == "camera" and feed.text:
+            self.host.change(CameraSettings, name=feed.text)
+        self._configure(again=self.engine.phase in ("ended", "failed"))
+
+    def use_profile(self, path: str) -> None:
+        self._profile = path
+        self.host.change(TrackingSettings, profile=path)
+
+    def _use_source(self, text: str) -> None:
+        if text.strip():
+            self.use_feed(Feed("other", text.strip()))
+
+    def _use_target(self, target: str) -> None:
+        self._target = target
+        self._configure()
+
+    def _use_new_profile(self, path: str, report: str) -> None:
+        self.notices.say("calibration", f"Your profile is saved and in use. {report}", news=True)
+        self.use_profile(path)
+
+    def _ask_for_stream(self) -> None:
+        dialog = QInputDialog(self, windowTitle="Stream")
+        dialog.setLabelText("Address of the stream, starting http:// or rtsp://")
+        dialog.textValueSelected.connect(self._use_source)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.show()
+
+    def _settings_changed(self, section: Section) -> None:
+        if isinstance(section, HotkeySettings):
+            self._listen_for_hotkeys()
+        elif isinstance(section, CameraSettings | TrackingSettings):
+            if isinstance(section, CameraSettings) and section.fov != self._saved_fov:
+                self._fov = None
+            self._configure()
+
+    def _configure(self, again: bool = False) -> None:
+        camera = self.settings.get(CameraSettings)
+        self._saved_fov = camera.fov
+        if self._feed.kind != "camera" and not is_url(self._feed.text):
+            camera = CameraSettings()  # a recording was not made with this camera
+        setup = Setup(
+            replace(self._feed, rotate=camera.rotate, size=camera.pixels),
+            self._profile if self._target == "face" else "",
+            camera.fov if self._fov is None else self._fov,
+            self.settings.get(TrackingSettings).smoothing,
+            self._target,
+        )
+        self.engine.configure(setup, again=again)
+        self.sources.reload()
+        self.profiles.reload()
+
+    def _listen_for_hotkeys(self) -> None:
+        if self._hotkeys is not None:
+            self._hotkeys.close()
+        keys = self.settings.get(HotkeySettings)
+        self._hotkeys = Hotkeys(keys, self.engine.controls)
+        self.notices.say("hotkeys", self._hotkeys.problem or "")
+        self.centre.setToolTip(f"Make this pose straight ahead. Hotkey: {keys.centre or 'none'}")
+        self.pause.setToolTip(f"Rest every output. Hotkey: {keys.pause or 'none'}")
+
+    def _say(self, topic: str, message: str) -> None:
+        self.notices.say(topic, message, news=topic == "tracker")
+        if topic == "source":
+            self.sources.reload()
+
+    def _refresh(self) -> None:
+        engine, sight = self.engine, self.engine.monitor.sight
+        if sight is not None and sight is self._shown:  # frames came faster than they could be drawn
+            return
+        self._shown = sight
+        self.pause.setChecked(engine.controls.paused)
+        self.calibrate.setEnabled(engine.phase == "running" and sight is not None and self._target == "face")
+        if sight is None:
+            state, words = _IDLE[engine.phase]
+            self.status.show_state(state, good=False)
+            self.preview.show_words(words)
+            self.pose.show_pose(None, ())
+            self.bars.rest()
+            self.prompts.refresh()
+        else:
+            self._show_sight(sight)
+
+    def _show_sight(self, sight: Sight) -> None:
+        result, view = sight.result, self.settings.get(WindowSettings)
+        size = self.preview.fitting(*sight.image.shape[1::-1])
+        image = sight.image if view.preview else np.zeros_like(sight.image)
+        picture = marked(image, result, size, marks=view.overlay)
+        self.preview.show_image(cv2.flip(picture, 1) if view.mirror else picture)
+        self.bars.show_bars(bars(result.channels), view.mirror)
+        paused = self.engine.controls.paused
+        state = "Tracking" if sight.centred else "Hold still a moment" if result.pose else "Lost"
+        self.status.show_state("Paused" if paused else state, good=bool(result.pose) and not paused)
+        if not 0 <= result.time - self._gauged < _GAUGE_SECONDS:
+            self._gauged = result.time
+            self.pose.show_pose(sight.centred, list(self.engine.monitor.history))
+            self.prompts.refresh()
+        for panel in self.panels.values():
+            if panel.isVisible():
+                panel.show_result(result)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.WindowStateChange:
+            self.engine.monitor.watched = not self.isMinimized()
+            (self._clock.stop if self.isMinimized() else self._clock.start)()
+        super().changeEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.hide()
+        if self._hotkeys is not None:
+            self._hotkeys.close()
+        self.engine.close()
+        super().closeEvent(event)
