@@ -116,3 +116,9 @@ def test_the_baselines_read_pose_but_less_well():
     assert degrees_apart(fsm(neutral), rotation) < 2
     ours = degrees_apart(MODEL.analyse(surprised, 1e-4).rotation, rotation)
     assert min(degrees_apart(read(surprised), rotation) for read in (rigid, fsm)) > 10 * ours
+
+
+def test_a_stored_model_reads_alike(tmp_path):
+    MODEL.save(tmp_path / "ispm.npz")
+    rays = photograph(FACE.shape + MODES[0], head(10, 5, 0), AHEAD)
+    assert Ispm.load(tmp_path / "ispm.npz").analyse(rays).catt == pytest.approx(MODEL.analyse(rays).catt)

@@ -20,7 +20,10 @@ from tracker.ispm.model import Ispm
 _ANCHOR_TRUST = 10.0  # against 1 for other points, so that an unlearned expression hardly turns the pose
 _LEAST_NOISE = 1e-3  # of the landmarks' radius; below it EM crawls
 _DEPTH_ROUNDS = 5
-_DEGENERATE = "The views are degenerate: they must show a solid object from at least three directions."
+_DEGENERATE = (
+    "The views are degenerate: they must show the object from at least three directions, "
+    "and its anchors must be steady and not in one plane."
+)
 
 
 def train_ispm(

@@ -50,7 +50,7 @@ def placement_of(state: State) -> Placement:
 
 
 def fold_similarity(state: State) -> None:
-    """Move what the first four flows have found into the pose, so that the other flows turn and scale too."""
+    """Move the first four flows' weights into the pose, so that the other flows turn and scale too."""
     scale, turn, x, y = state.shape[:SIMILARITY].tolist()
     _set_placement(state, placement_of(state).after(Placement(complex(1 + scale, turn), complex(x, y))))
     state.shape[:SIMILARITY] = 0
@@ -71,7 +71,7 @@ def learn_appearance(
     blur: float,
     drawn: bool,
 ) -> Appearance:
-    """From flows (K, n, 2), prototypes (m, height, width) with their shapes (m, n, 2), and each point's part."""
+    """From flows (K, n, 2), prototypes (m, height, width), their shapes (m, n, 2) and the points' parts."""
     levels = [_cell_centres(mesh, level, drawn) for level in range(LEVELS)]
     centres, counts = np.vstack(levels), [len(level) for level in levels]
     starts, count = np.cumsum([0, *counts]), len(centres)
@@ -118,9 +118,8 @@ def learn_appearance(
 
 
 def _pyramid(canvas: np.ndarray, blur: float) -> Pyramid:
-    pyramid = build_pyramid(
-        canvas, Lens(_FOCAL, 0.0, 0.0), (0.0, 0.0, *map(float, canvas.shape[::-1])), 1.0, LEVELS
-    )
+    box = (0.0, 0.0, float(canvas.shape[1]), float(canvas.shape[0]))
+    pyramid = build_pyramid(canvas, Lens(_FOCAL, 0.0, 0.0), box, 1.0, LEVELS)
     for start, height, width in pyramid.layout if blur else ():
         level = pyramid.pixels[start : start + height * width].reshape(height, width)
         cv2.GaussianBlur(level, (0, 0), blur, dst=level, borderType=cv2.BORDER_REPLICATE)
@@ -128,7 +127,7 @@ def _pyramid(canvas: np.ndarray, blur: float) -> Pyramid:
 
 
 def _cell_centres(mesh: Mesh, level: int, drawn: bool) -> np.ndarray:
-    """A grid over the object, or over a drawing's lines. It is shuffled, so that any run of it is a sample."""
+    """A grid over the object, or over a drawing's lines. It is shuffled: any run of it is a sample."""
     step = _STRIDES[level] << level
     middle = (mesh.base.min(axis=0) + mesh.base.max(axis=0)) / 2
     reach = np.ceil(np.ptp(mesh.base, axis=0) / 2 / step).astype(int)

@@ -1,5 +1,6 @@
 """The base image's frame: moving pictures into it, and the mesh that spreads points' flows to every pixel."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -52,8 +53,11 @@ def framed(shape: np.ndarray) -> tuple[np.ndarray, tuple[int, int]]:
     return base, (width, height)
 
 
-def cut_out(image: np.ndarray, placement: Placement, size: tuple[int, int]) -> np.ndarray:
-    """The grey canvas that `placement` lays on an image. Beyond the image, its edge is repeated."""
+def cut_out(image: np.ndarray, placement: Placement, size: Sequence[int]) -> np.ndarray:
+    """The grey canvas that `placement` lays on an image; `size` is its width and height.
+
+    Beyond the image, its edge is repeated.
+    """
     corners = placement(np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * size)
     limit = np.array(image.shape[1::-1])
     low = np.clip(corners.min(axis=0) - 1, 0, limit - 1).astype(int)
@@ -125,7 +129,7 @@ class Mesh:
         )
 
     def render(self, texture: np.ndarray, vertices: np.ndarray, background: np.ndarray) -> np.ndarray:
-        """A grey `background` with a base image (height, width) warped on to it. There are no holes to fill."""
+        """A grey `background` with a base image (height, width) warped on to it."""
         triangles = self.triangulation.simplices
         corners = vertices[triangles]
         owner = np.full(background.shape, -1, np.int32)

@@ -24,13 +24,12 @@ _INKSCAPE_LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
 @dataclass(frozen=True)
 class Drawing:
     image: np.ndarray  # (height, width) uint8, on white
-    # For each part, the points (n, 2) of each of its paths. A part is a group, named as "eyes/left".
-    paths: dict[str, list[np.ndarray]]
+    paths: list[np.ndarray]  # the points (n, 2) of each path, in the file's order
+    groups: list[str]  # each path's named groups, as "eyes/left"; "" for none
 
     @property
     def points(self) -> np.ndarray:
-        """(n, 2): parts in the order of their names, and paths in the order of the file."""
-        return np.vstack([path for part in sorted(self.paths) for path in self.paths[part]])
+        return np.vstack(self.paths)
 
 
 def read_drawing(path: Path | str) -> Drawing:
@@ -68,8 +67,7 @@ def _draw(page: svg.SVG, name: str) -> Drawing:
         )
     zoom = max(1, _DRAWN_SIDE // max(width, height))
     image = np.full((height * zoom, width * zoom), 255, np.uint8)
-    paths: dict[tuple[str, ...], list[np.ndarray]] = {}
-    count = 0
+    paths, names, count = [], [], 0
     for groups, shape in _shapes(page, ()):
         fill, stroke = _grey(shape.fill), _grey(shape.stroke)
         if stroke is None and fill in (None, 255):
@@ -87,11 +85,11 @@ def _draw(page: svg.SVG, name: str) -> Drawing:
             thickness = int(np.clip(round(shape.implicit_stroke_width * zoom), 1, MAX_PAGE))
             cv2.polylines(image, fixed, False, (stroke,), thickness, cv2.LINE_8, 4)
         for line in lines:  # SVG counts from a pixel's corner, and arrays from its centre
-            paths.setdefault(groups, []).append(line[::_DRAWN_PER_POINT] - 0.5)
+            paths.append(line[::_DRAWN_PER_POINT] - 0.5)
+            names.append("/".join(groups))
     if not paths:
         raise ProtoposeError(f"{name} has no visible paths.")
-    image = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
-    return Drawing(image, {"/".join(groups): lines for groups, lines in paths.items()})
+    return Drawing(cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA), paths, names)
 
 
 def _shapes(group: svg.Group, names: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], svg.Shape]]:
@@ -107,7 +105,8 @@ def _shapes(group: svg.Group, names: tuple[str, ...]) -> Iterator[tuple[tuple[st
 def _polylines(shape: svg.Shape) -> Iterator[np.ndarray]:
     """Each subpath, at even steps of each segment's parameter, so that an edited curve keeps its points."""
     steps = np.linspace(0, 1, _POINTS_PER_SEGMENT * _DRAWN_PER_POINT + 1)[1:]
-    matrix, line = shape.transform, []
+    matrix = shape.transform
+    line: list[np.ndarray] = []
     for segment in [*shape.segments(transformed=False), svg.Move(None, (0, 0))]:
         if isinstance(segment, svg.Move):
             if len(line) > 1:

@@ -43,7 +43,7 @@ def read_image(path: Path | str) -> np.ndarray:
     if path.suffix.lower() in (".png", ".webp", ".tif", ".tiff"):
         whole = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
         if whole is not None and whole.shape == (*grey.shape, 4):
-            opacity = whole[..., 3] / np.float32(np.iinfo(whole.dtype).max)
+            opacity = whole[..., 3] / np.float32({"uint8": 255, "uint16": 65535}.get(whole.dtype.name, 1))
             return (255.5 - opacity * (255 - grey)).astype(np.uint8)
     return grey
 
@@ -58,10 +58,10 @@ def files_of(folder: Path, suffixes: Sequence[str]) -> list[Path]:
 
 
 def read_photographs(folder: Path) -> Iterator[Prototype]:
-    """Each image with the landmarks that lie beside it, one at a time, so that large ones are not all held."""
+    """Each image with the landmarks that lie beside it, one at a time, as they may be large."""
     images, landmarks = files_of(folder, IMAGE_SUFFIXES), {}
     for path in files_of(folder, LANDMARK_SUFFIXES):
-        # Both face.pts and face.jpg.pts belong to face.jpg. Where there is a .pts and a .csv, the .pts does.
+        # Both face.pts and face.jpg.pts belong to face.jpg. A .pts sorts after a .csv, and so prevails.
         landmarks[_bare(path.stem)] = path
     if not images:
         raise ProtoposeError(f"{folder} holds no SVG drawings, and no images with landmarks.")
@@ -94,30 +94,32 @@ def read_drawings(folder: Path) -> tuple[Iterator[Prototype], Parts]:
     _check_count(paths)
     outlines = [replace(read_drawing(path), image=np.empty(0)) for path in paths]
     base, fullest = max(zip(paths, outlines, strict=True), key=lambda pair: len(pair[1].paths))
-    parts, count = {}, 0
-    for part in sorted(fullest.paths):
-        parts[part] = range(count, count := count + sum(map(len, fullest.paths[part])))
+    owners = np.repeat(fullest.groups, [len(line) for line in fullest.paths])
+    parts = {name: np.flatnonzero(owners == name).tolist() for name in fullest.groups if name}
     points = [_in_order(outline, fullest, path, base) for path, outline in zip(paths, outlines, strict=True)]
     prototypes = (
         Prototype(path.stem, read_image(path), own) for path, own in zip(paths, points, strict=True)
     )
-    return _labelled(prototypes, paths), {name: indices for name, indices in parts.items() if name}
+    return _labelled(prototypes, paths), parts
 
 
 def _in_order(drawing: Drawing, fullest: Drawing, path: Path, base: Path) -> np.ndarray:
-    for part, lines in drawing.paths.items():
-        where = f"the group '{part}'" if part else "no group"
-        counts, expected = [len(line) for line in lines], [len(line) for line in fullest.paths.get(part, [])]
-        if len(counts) != len(expected):
+    """A drawing's points in the order of the fullest's: by group if their names agree, else as drawn."""
+    by_group = set(drawing.groups) <= set(fullest.groups)
+    own, wanted = (np.array(d.groups if by_group else [""] * len(d.groups)) for d in (drawing, fullest))
+    lines = [np.full_like(line, np.nan) for line in fullest.paths]
+    for group in dict.fromkeys(own):
+        where = f" in the group '{group}'" if group else ""
+        sources, targets = np.flatnonzero(own == group), np.flatnonzero(wanted == group)
+        if len(sources) != len(targets):
             raise ProtoposeError(
-                f"{path} has {len(counts)} paths in {where}, but {base.name} has {len(expected)}."
+                f"{path} has {len(sources)} paths{where}, but {base.name} has {len(targets)}."
             )
-        for number in np.flatnonzero(np.not_equal(counts, expected)):
-            raise ProtoposeError(
-                f"{path}: path {number + 1} in {where} has not as many nodes as in {base.name}."
-            )
-    absent = {part: [np.full_like(line, np.nan) for line in lines] for part, lines in fullest.paths.items()}
-    return replace(drawing, paths=absent | drawing.paths).points
+        for number, (source, target) in enumerate(zip(sources, targets, strict=True), 1):
+            if len(drawing.paths[source]) != len(lines[target]):
+                raise ProtoposeError(f"{path}: path {number}{where} has not as many nodes as in {base.name}.")
+            lines[target] = drawing.paths[source]
+    return np.vstack(lines)
 
 
 def _labelled(prototypes: Iterable[Prototype], paths: list[Path]) -> Iterator[Prototype]:

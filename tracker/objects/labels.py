@@ -1,4 +1,4 @@
-"""Image analysis (5.1): a map from vectorised shapes to the parameters that their prototypes are labelled with."""
+"""Image analysis (5.1): a map from vectorised shapes to their prototypes' labelled parameters."""
 
 from dataclasses import dataclass
 

@@ -16,10 +16,11 @@ from tracker.objects.solvers import levenberg_marquardt, stochastic_gradient
 from tracker.prototypes.cells import FACING, Evidence
 
 METHODS = {"lm": levenberg_marquardt, "sgd": stochastic_gradient}
-_LEAST_SCORE_DRAWN, _LEAST_SCORE_PHOTOGRAPHED = 0.85, 0.45
+_LEAST_SCORE_DRAWN, _LEAST_SCORE_PHOTOGRAPHED = 0.85, 0.35
 _START_DOUBT = 2.0  # canvas pixels: how far a start's points are believed
 _SCAN_SHRINK = 4
 _SCAN_SIZES = 1.15 ** -np.arange(14)  # of the largest that fits in the image
+_SCAN_SIDE = 1000  # pixels at most, of the shrunken image that is scanned
 _SCAN_STARTS = 6
 
 
@@ -68,7 +69,7 @@ class Match:
         """(M,): b, in standard deviations of `model.textures`: the least-squares texture of this shape."""
         model = self.model
         placement = Placement.between(model.mesh.base, self.points)
-        canvas = cut_out(self.image, placement, model.canvases.shape[:0:-1])
+        canvas = cut_out(self.image, placement, model.canvas_size)
         unbent = model.mesh.unbend(canvas, placement.inverse()(self._vertices))
         return model.textures.weights(unbent) / np.sqrt(model.textures.variances)
 
@@ -93,7 +94,7 @@ def match(
 ) -> Match:
     """Match a grey or BGR image, from rough landmarks `start` (n, 2) or else from a search of the image.
 
-    `method` is "lm" for Levenberg-Marquardt or "sgd" for stochastic gradient; `levels` is the pyramid's depth.
+    `method` is "lm" for Levenberg-Marquardt or "sgd" for stochastic gradient. The pyramid has `levels`.
     """
     checked_image(image, "The image to match")
     if method not in METHODS:
@@ -110,15 +111,15 @@ def match(
         raise ProtoposeError(f"The start has {len(start)} points, but the model has {len(model.page)}.")
     if not np.isfinite(start).all() or on_a_line(start):
         raise ProtoposeError("The start is degenerate: its points must be finite, and not on one line.")
-    if not 2 < radius(start) < np.hypot(*image.shape[:2]):
+    if not 2 < radius(start) < 2 * max(image.shape):
         raise ProtoposeError("The start is far too small or too large for this image. Give it in pixels.")
     return _refine(model, image, start, method, levels)
 
 
 def usual_start(model: ObjectModel, image: np.ndarray) -> np.ndarray:
     """(n, 2): the base shape, where the prototypes lay on average in their own images."""
-    size = np.array(image.shape[1::-1])
-    return model.page * np.hypot(*size) + (size - 1) / 2
+    height, width = image.shape[:2]
+    return model.page * np.hypot(width, height) + ((width - 1) / 2, (height - 1) / 2)
 
 
 def _refine(model: ObjectModel, image: np.ndarray, start: np.ndarray, method: str, levels: int) -> Match:
@@ -130,14 +131,11 @@ def _refine(model: ObjectModel, image: np.ndarray, start: np.ndarray, method: st
     state = appearance.state(
         Placement(1, complex(*base.mean(axis=0))), np.concatenate([np.zeros(AFFINE), weights])
     )
-    pyramid = appearance.pyramid(cut_out(image, to_image, model.canvases.shape[:0:-1]))
+    pyramid = appearance.pyramid(cut_out(image, to_image, model.canvas_size))
     evidence = Evidence.empty(len(appearance.cells.base))
     for level in reversed(range(levels)):
         METHODS[method](appearance, pyramid, state, level, evidence)
-    finest = slice(appearance.cells.starts[1])
-    score = _likeness(
-        evidence.seen[finest] * (evidence.cells[FACING, finest, None] > 0), evidence.expected[finest, 0]
-    )
+    score = _likeness(evidence, appearance.cells.starts[1], model.drawn)
     return Match(
         model,
         image,
@@ -148,11 +146,17 @@ def _refine(model: ObjectModel, image: np.ndarray, start: np.ndarray, method: st
     )
 
 
-def _likeness(seen: np.ndarray, expected: np.ndarray) -> float:
-    seen, expected = (cells - cells.mean(axis=1, keepdims=True) for cells in (seen, expected))
-    return float(
-        np.nan_to_num(np.vdot(seen, expected) / (np.linalg.norm(seen) * np.linalg.norm(expected) + 1e-6))
+def _likeness(evidence: Evidence, count: int, drawn: bool) -> float:
+    """Mean correlation with the model of the first `count` cells."""
+    seen = evidence.seen[:count] * (evidence.cells[FACING, :count, None] > 0)
+    seen, expected = (
+        cells - cells.mean(axis=1, keepdims=True) for cells in (seen, evidence.expected[:count, 0])
     )
+    contrast = np.linalg.norm(expected, axis=1) + 1e-6
+    correlations = np.sum(seen * expected, axis=1) / (contrast * (np.linalg.norm(seen, axis=1) + 1e-6))
+    # Blank cells have no say. In a photograph, nor may one strong edge, such as a collar's, have all of it.
+    say = contrast if drawn else np.minimum(contrast, contrast.mean() / 2)
+    return float(np.nan_to_num(np.average(correlations, weights=say)))
 
 
 def _scan(model: ObjectModel, image: np.ndarray) -> Iterator[np.ndarray]:
@@ -162,10 +166,13 @@ def _scan(model: ObjectModel, image: np.ndarray) -> Iterator[np.ndarray]:
     size = (int(mesh.width) // _SCAN_SHRINK + 1, int(mesh.height) // _SCAN_SHRINK + 1)
     template = _detail(cut_out(model.textures.mean.astype(np.uint8), shrink, size))
     extent, peaks = np.array(image.shape[1::-1]), []
-    largest = 1.1 * float(np.min(extent / size))
-    overview = Placement(max(1.0, largest * _SCAN_SIZES[-1] / 2), 0)
+    largest = 1.1 * float(np.min(extent / np.array(size)))
+    scales = [scale for scale in largest * _SCAN_SIZES if scale > max(0.5, extent.max() / _SCAN_SIDE)]
+    if not scales:
+        return
+    overview = Placement(max(1.0, scales[-1] / 2), 0)
     small = cut_out(image, overview, tuple(np.ceil(extent / overview.factor).astype(int).tolist()))
-    for scale in largest * _SCAN_SIZES:
+    for scale in scales:
         border = np.array(size) // 4
         placement = Placement(scale, -scale * complex(*border))
         window = tuple((np.ceil(extent / scale).astype(int) + 2 * border + 1).tolist())

@@ -27,11 +27,12 @@ _KIND, _VERSION = "object model", 1
 _DRAWING_BLUR = 1.5
 _MOST_BLUR = 8.0
 _TEXTURE_MODES = 60
+_TEXTURE_EXAMPLES = 200
 
 
 @dataclass(frozen=True, eq=False)
 class ObjectModel:
-    """m prototypes of n points. The fields are what is stored; all else is learned from them when first used."""
+    """m prototypes of n points. The fields are stored; all else is learned from them on first use."""
 
     canvases: np.ndarray  # (m, height, width) uint8: the prototypes, at one size and in one place
     shapes: np.ndarray  # (m, n, 2): their points on the canvas; NaN where a drawing lacks a part
@@ -51,7 +52,7 @@ class ObjectModel:
         `parts` gives each component's points. For drawings it defaults to their groups, and {} means none.
         """
         folder = Path(folder)
-        if files_of(folder, (".svg",)):
+        if files_of(folder, (".svg",)) and not files_of(folder, (".pts",)):
             drawings, groups = read_drawings(folder)
             return cls.build(drawings, groups if parts is None else parts, blur, drawn=True)
         return cls.build(read_photographs(folder), parts, blur)
@@ -137,6 +138,10 @@ class ObjectModel:
         """(m,): which prototypes have every part."""
         return np.isfinite(self.shapes).all(axis=(1, 2))
 
+    @property
+    def canvas_size(self) -> tuple[int, int]:
+        return self.canvases.shape[2], self.canvases.shape[1]
+
     @cached_property
     def mesh(self) -> Mesh:
         """Over the base shape, which is the prototypes' mean."""
@@ -161,7 +166,7 @@ class ObjectModel:
     @cached_property
     def textures(self) -> LinearModel:
         """Of the prototypes' grey levels with their shapes taken out. Its mean is the base image."""
-        pairs = zip(self.canvases[self.whole], self.shapes[self.whole], strict=True)
+        pairs = zip(*self._texture_examples, strict=True)
         unbent = np.array(
             [self.mesh.unbend(canvas, self.mesh.bent(shape)) for canvas, shape in pairs], dtype=float
         )
@@ -169,16 +174,17 @@ class ObjectModel:
 
     @cached_property
     def appearance(self) -> Appearance:
-        whole = self.whole
+        canvases, shapes = self._texture_examples
         return learn_appearance(
-            self.mesh,
-            self.flow_array,
-            self.canvases[whole],
-            self.shapes[whole],
-            self.owners,
-            self.blur,
-            self.drawn,
+            self.mesh, self.flow_array, canvases, shapes, self.owners, self.blur, self.drawn
         )
+
+    @property
+    def _texture_examples(self) -> tuple[np.ndarray, np.ndarray]:
+        """Canvases and shapes of the whole prototypes, or of an even spread of them if they are many."""
+        whole = np.flatnonzero(self.whole)
+        chosen = whole[np.linspace(0, len(whole) - 1, min(len(whole), _TEXTURE_EXAMPLES)).round().astype(int)]
+        return self.canvases[chosen], self.shapes[chosen]
 
     @cached_property
     def _label_map(self) -> LabelMap:
@@ -241,6 +247,8 @@ def _checked_points(prototype: Prototype, earlier: list[Prototype], drawn: bool)
         )
     if np.mean(((known > -1) & (known < (width, height))).all(axis=1)) < 0.5:
         raise ProtoposeError(f"{name} has most of its points outside its image of {width} x {height} pixels.")
+    for index in np.flatnonzero((np.abs(points / (width, height) - 0.5) > 1).any(axis=1)):
+        raise ProtoposeError(f"{name} has point {index + 1} far outside its image.")
     return points
 
 

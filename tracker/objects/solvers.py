@@ -1,4 +1,4 @@
-"""The paper's two minimisers (3.2, 3.3), each for one level of the pyramid, made of the fitter's own steps."""
+"""The paper's two minimisers (3.2, 3.3), for one level of the pyramid, made of the fitter's own steps."""
 
 import numpy as np
 

@@ -6,8 +6,10 @@ Files count pixels from 1, as the `.pts` format does. Arrays count from 0.
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterable
+from itertools import dropwhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,7 +20,14 @@ LANDMARK_SUFFIXES = (".pts", ".csv")
 MAX_TEXT_BYTES = 2**20
 MAX_POINTS = 5000
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d+|\.)?|[.,]\d+)([eE][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?\d{1,3}([.,\xa0\u202f])\d{3}(?!\1)[.,]\d+")  # 1,300.75 or 1.300,75
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _AXIS = re.compile(r"([xy])(?:$|[^a-z0-9])|.*[^a-z0-9]([xy])$")  # x, X (px), point_x
+_NUMERAL = re.compile(r"[-+]?(\d\S*|nan?|inf)", re.IGNORECASE)
+_COMMENT = re.compile(r"\s*#(?!\s*[,;\t|]|[A-Z/0]+[!?]|N/A)")  # but not a column's head, nor #DIV/0!
+_PTS_KEY = re.compile(r"(version|n_points)\b", re.IGNORECASE)
+_NAME_COLUMNS = ("name", "file", "filename", "image", "prototype")
+_Value = TypeVar("_Value")
 
 
 class _Row(NamedTuple):
@@ -27,7 +36,7 @@ class _Row(NamedTuple):
 
     @property
     def numeric(self) -> tuple[int, ...]:
-        return tuple(column for column, cell in enumerate(self.cells) if _NUMBER.fullmatch(cell))
+        return tuple(column for column, cell in enumerate(self.cells) if _is_number(cell))
 
 
 def read_small(path: Path) -> bytes:
@@ -45,15 +54,14 @@ def read_landmarks(path: Path | str) -> np.ndarray:
     """Points (n, 2) from a `.pts` or CSV file with one point a row."""
     path = Path(path)
     rows = _read_rows(path, numbers=2)
-    head, body, columns = _find_points(path, rows)
-    points = _numbers(path, body, columns) - 1
+    head, points = _find_points(path, rows)
     for row in head:
         stated = re.fullmatch(r"n_points\W*(\d{1,9})", " ".join(row.cells).lower().strip())
         if stated and int(stated[1]) != len(points):
             raise ProtoposeError(f"{path} says that it has {stated[1]} points, but has {len(points)}.")
     if len(points) > MAX_POINTS:
         raise ProtoposeError(f"{path} has {len(points)} points, over the limit of {MAX_POINTS}.")
-    return points
+    return points - 1
 
 
 def write_landmarks(path: Path | str, points: np.ndarray) -> None:
@@ -74,30 +82,34 @@ def write_landmarks(path: Path | str, points: np.ndarray) -> None:
 
 
 def read_labels(path: Path) -> dict[str, dict[str, float]]:
-    """Each prototype's parameters, from a table with a header and the prototypes' names in its first column."""
+    """Each prototype's parameters, from a table with a header. Names are in `name`, or the first column."""
     rows = _read_rows(path, numbers=1)
-    left = Counter(next(i for i, cell in enumerate(row.cells) if cell) for row in rows).most_common(1)
-    rows = [_Row(row.line, row.cells[left[0][0] :]) for row in rows]
-    width = Counter(len(row.cells) for row in rows if row.numeric).most_common(1)
-    rows = rows[
-        next((i for i, row in enumerate(rows) if width and len(row.cells) >= width[0][0] > 1), len(rows)) :
-    ]
+    indent = _commonest(next(i for i, cell in enumerate(row.cells) if cell) for row in rows[::-1])
+    rows = [_Row(row.line, row.cells[indent:]) for row in rows]
+    width = max(2, _commonest(len(row.cells) for row in rows[::-1]))
+    rows = list(dropwhile(lambda row: len(row.cells) < width, rows))  # a title
     if len(rows) < 2 or rows[0].numeric or not all(rows[0].cells[1:]):
-        raise ProtoposeError(
-            f"{path} needs a header such as 'name,smile', and then a row for each prototype."
-        )
-    header, body = rows[0].cells, [row for row in rows[1:] if row.cells != rows[0].cells]
-    for row in body:
-        if len(row.cells) > len(header):
-            raise ProtoposeError(f"{path}, line {row.line}: there are more cells than the header has.")
-    for names in (header[1:], [row.cells[0] for row in body]):
-        if (twice := Counter(names).most_common(1)) and twice[0][1] > 1:
-            raise ProtoposeError(f"{path} names '{twice[0][0]}' twice.")
-    values = _numbers(path, body, tuple(range(1, len(header))))
-    return {
-        row.cells[0]: dict(zip(header[1:], own.tolist(), strict=True))
-        for row, own in zip(body, values, strict=True)
-    }
+        raise ProtoposeError(f"{path} needs a header such as 'name,smile', and a row for each prototype.")
+    header, body = rows[0].cells, [row for row in rows if row.cells != rows[0].cells and row.cells]
+    key = next((column for column, name in enumerate(header) if name.lower() in _NAME_COLUMNS), 0)
+    columns = tuple(
+        sorted({column for row in body for column in row.numeric if column < len(header)} - {key})
+    )
+    if not columns:
+        raise ProtoposeError(f"{path} has no column of numbers.")
+    values = _numbers(path, body, columns, len(header)).tolist()
+    names, labels = (
+        ["".join(row.cells[key : key + 1]) for row in body],
+        [header[column] for column in columns],
+    )
+    for counts in (Counter(labels), Counter(names)):
+        for name in (name for name, count in counts.items() if count > 1):
+            raise ProtoposeError(f"{path} names '{name}' twice.")
+    return {name: dict(zip(labels, own, strict=True)) for name, own in zip(names, values, strict=True)}
+
+
+def _commonest(values: Iterable[_Value]) -> _Value:
+    return Counter(values).most_common(1)[0][0]
 
 
 def _read_rows(path: Path, numbers: int) -> list[_Row]:
@@ -105,30 +117,25 @@ def _read_rows(path: Path, numbers: int) -> list[_Row]:
     text = read_small(path).decode("utf-8-sig", errors="replace").replace("\N{MINUS SIGN}", "-")
     if "\0" in text:
         raise ProtoposeError(f"{path} is not UTF-8 text. Save it as UTF-8.")
-    lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
-    lines = [
-        (number, line) for number, line in lines if not line.lstrip().startswith("#") or _is_header(line)
-    ]
+    lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if not _COMMENT.match(line)]
 
     def split(separator: str) -> list[_Row]:
         rows = []
         for number, line in lines:
             spaced = " ".join(line.split()) if separator == " " else line
-            cells = [
-                cell.strip()
-                for cell in next(csv.reader([spaced], delimiter=separator, skipinitialspace=True))
-            ]
+            fields = next(csv.reader([spaced], delimiter=separator, skipinitialspace=True))
+            cells = [field.strip() for field in fields]
             filled = [column for column, cell in enumerate(cells) if cell]
             rows += [_Row(number, cells[: filled[-1] + 1])] if filled else []
         return rows
 
+    def usable(rows: list[_Row]) -> int:
+        return sum(len(row.cells) > 1 and len(row.numeric) >= numbers for row in rows)
+
     # A comma comes late, as it may be a decimal mark. In labels so does a space, as names may hold one.
     separators = [mark for mark in (";\t| ," if numbers > 1 else ";\t|, ") if mark in text or mark == " "]
     try:
-        rows = max(
-            map(split, separators),
-            key=lambda rows: sum(len(r.numeric) >= numbers < len(r.cells) + numbers - 1 for r in rows),
-        )
+        rows = max(map(split, separators), key=usable)
     except csv.Error as error:
         raise ProtoposeError(f"{path} is not a table: {error}.") from error
     if not rows:
@@ -136,62 +143,71 @@ def _read_rows(path: Path, numbers: int) -> list[_Row]:
     return rows
 
 
-def _is_header(comment: str) -> bool:
-    return re.match(r"\s*#\s*[,;\t|]", comment) is not None
-
-
-def _find_points(path: Path, rows: list[_Row]) -> tuple[list[_Row], list[_Row], tuple[int, ...]]:
-    """The rows above the points, the points' rows, and the columns of x and y."""
-    layouts = Counter(row.numeric for row in rows if len(row.numeric) >= 2)
+def _find_points(path: Path, rows: list[_Row]) -> tuple[list[_Row], np.ndarray]:
+    """The rows above the points, and the points as written."""
+    layouts = [(columns, len(row.cells)) for row in rows[::-1] if len(columns := row.numeric) >= 2]
     if not layouts:
         raise ProtoposeError(f"{path} holds no points. Give x and y of one point on each row.")
-    columns = layouts.most_common(1)[0][0]
-    first = next(
-        index for index, row in enumerate(rows) if set(columns) & set(row.numeric) and len(row.numeric) >= 2
-    )
+    columns, width = _commonest(layouts)
+
+    def is_point(row: _Row) -> bool:
+        """Also true of a damaged point, which must be reported and not taken for a title or a footnote."""
+        cells = row.cells[columns[0] : columns[-1] + 1]
+        fits = columns[-1] < len(row.cells) <= width or set(columns) <= set(row.numeric)
+        return fits and any(map(_NUMERAL.fullmatch, cells)) and not _PTS_KEY.match(row.cells[0])
+
+    first = next(index for index, row in enumerate(rows) if is_point(row))
     named = None
-    for index, row in enumerate(rows[:first]):
+    for index, row in enumerate(rows[: next(i for i, row in enumerate(rows) if row.numeric == columns)]):
         axes = {
             found[1] or found[2]: i
             for i, cell in enumerate(row.cells)
             if (found := _AXIS.match(cell.lower()))
         }
-        if len(axes) == 2 and set(axes.values()) <= set(columns) and len(row.cells) > columns[-1]:
-            named, first = (axes["x"], axes["y"]), index + 1
+        if len(axes) == 2 and set(axes.values()) <= set(columns):
+            named, first, width = (axes["x"], axes["y"]), index + 1, len(row.cells)
         elif row.cells == ["{"]:
             first = index + 1
-    body = [row for row in rows[first:] if row.cells != rows[first - 1].cells or row.numeric]
-    while not body[-1].numeric and not re.match(r"[-+\d]|nan|inf", body[-1].cells[0].lower()):
-        body.pop()  # a closing brace or a footnote
-    if named:
-        return rows[:first], body, named
-    if len(columns) == 3 and (np.diff(_numbers(path, body, columns[:1]), axis=0) == 1).all():
-        columns = columns[1:]
-    if len(columns) > 2:
+    body = [row for row in rows[first:] if not (named and row.cells == rows[first - 1].cells)]
+    while body and (body[-1].cells[0].lower() == "total" or not (is_point(body[-1]) or body[-1].numeric)):
+        body.pop()  # a closing brace, a footnote or a spreadsheet's sums
+    if not named and len(columns) == 3 and (np.diff(_numbers(path, body, columns[:1], width).T) == 1).all():
+        columns = columns[1:]  # the first only counts the points
+    if not named and len(columns) > 2:
         raise ProtoposeError(
-            f"{path}, line {body[0].line}: which of these {len(columns)} numbers are x and y? Give one point a "
-            "row, head its columns x and y, and separate numbers that have decimal commas with semicolons."
+            f"{path}: which of a row's {len(columns)} numbers are x and y? Give one point a row, head its "
+            "columns x and y, and put semicolons between numbers that have decimal commas."
         )
-    for row in body:
-        if len(row.numeric) > 2:
-            raise ProtoposeError(
-                f"{path}, line {row.line}: expected x and y, but found {len(row.numeric)} numbers."
-            )
-    return rows[:first], body, columns
+    return rows[:first], _numbers(path, body, named or columns, width)
 
 
-def _numbers(path: Path, rows: list[_Row], columns: tuple[int, ...]) -> np.ndarray:
+def _numbers(path: Path, rows: list[_Row], columns: tuple[int, ...], width: int) -> np.ndarray:
+    for row in rows:
+        if len(row.cells) > width and row.numeric[-1:] >= (width,):
+            raise ProtoposeError(f"{path}, line {row.line}: expected {width} cells, not {len(row.cells)}.")
     cells = [
         (row.line, row.cells[column] if column < len(row.cells) else "") for row in rows for column in columns
     ]
     for line, cell in cells:
-        if not _NUMBER.fullmatch(cell) or not abs(float(cell.replace(",", "."))) < 1e9:
+        if not _is_number(cell) or not abs(_value(cell)) < 1e9:
             raise ProtoposeError(f"{path}, line {line}: expected a number, but found {cell[:40]!r}.")
-    commas = [(line, cell) for line, cell in cells if "," in cell]
-    grouped = all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell) for _, cell in commas)
-    if commas and grouped and len(commas) < len(cells):
-        line, cell = commas[0]
-        raise ProtoposeError(
-            f"{path}, line {line}: the comma in {cell} may mark thousands. Use a decimal point."
-        )
-    return np.array([float(cell.replace(",", ".")) for _, cell in cells]).reshape(len(rows), len(columns))
+    texts = [_ungrouped(cell) for _, cell in cells]
+    for mark, other in (",.", ".,"):
+        marked = [(line, cell) for (line, cell), text in zip(cells, texts, strict=True) if mark in text]
+        odd_ones = any(other in text if mark == "." else mark not in text for text in texts)
+        if marked and odd_ones and all(_THOUSANDS.fullmatch(cell) for _, cell in marked):
+            line, cell = marked[0]
+            raise ProtoposeError(f"{path}, line {line}: {cell} is ambiguous. Do not group thousands.")
+    return np.array([_value(text) for text in texts]).reshape(len(rows), len(columns))
+
+
+def _is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(_ungrouped(cell)) is not None
+
+
+def _ungrouped(number: str) -> str:
+    return number.replace(grouped[1], "") if (grouped := _GROUPED.fullmatch(number)) else number
+
+
+def _value(number: str) -> float:
+    return float(_ungrouped(number).replace(",", "."))

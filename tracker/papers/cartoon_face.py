@@ -22,7 +22,7 @@ PARTS = ("left_brow", "right_brow", "left_eye", "right_eye", "nose", "mouth")
 def cartoon_svg(
     values: Mapping[str, float], transform: str = "", part_transforms: Mapping[str, str] | None = None
 ) -> str:
-    """A face. The transforms are SVG's: of the whole about the page's middle, and of each part about its own."""
+    """A face. SVG transforms act on the whole about the page's middle, and on each part about its own."""
     smile, gape, width, lids, spacing, lift, slant, nose, jaw = (values.get(name, 0.0) for name in PARAMETERS)
     middle = PAGE / 2
 
@@ -42,9 +42,10 @@ def cartoon_svg(
     lip, opening = 9 * smile, 10 + 6 * gape
     head = "M0 -66 C32 -66 54 -44 54 -6 C54 {1} {0} 68 0 68 C-{0} 68 -54 {1} -54 -6 C-54 -44 -32 -66 0 -66"
     mouth = "M-{0} {1} Q0 {2} {0} {1} Q0 {3} -{0} {1}"
+    whole = f"translate({middle:g} {middle:g}) {transform}".strip()
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{PAGE}" height="{PAGE}">',
-        f'<g transform="{f"translate({middle:g} {middle:g}) {transform}".strip()}" fill="none" stroke="black"',
+        f'<g transform="{whole}" fill="none" stroke="black"',
         '   stroke-width="2" stroke-linecap="round" stroke-linejoin="round">',
         group("head", 0, 0, head, 33 + 10 * jaw, 34 + 10 * jaw),
         '<g id="brows">',

@@ -16,7 +16,7 @@ _COLOURS = ("#b2182b", "#8c8c8c", "#2166ac")
 
 def draw_modes(path: Path, models: dict[str, Modes]) -> None:
     """The paper's figures 2 and 3: the first two modes overlaid, the eigenvalues, and weight against yaw."""
-    figure = Figure(figsize=(10.5, 5.6), layout="constrained")
+    figure = Figure(figsize=(11, 5.2), layout="constrained")
     grid = figure.subplots(2, len(models) + 1, width_ratios=[1] * len(models) + [1.5])
     bars, scatter = grid[:, -1]
     for column, ((name, modes), colour) in enumerate(zip(models.items(), _COLOURS, strict=True)):
@@ -25,7 +25,7 @@ def draw_modes(path: Path, models: dict[str, Modes]) -> None:
             for shape, shade in zip(sweep, colormaps["coolwarm"](np.linspace(0, 1, len(sweep))), strict=True):
                 for line in load_wire_face().lines:
                     axes.plot(*shape[line].T, color=shade, linewidth=1)
-            axes.set(xlim=(-2.4, 2.4), ylim=(2.6, -1.9), aspect="equal", xticks=[], yticks=[])
+            axes.set(xlim=(-2.8, 2.8), ylim=(2.8, -2.0), aspect="equal", xticks=[], yticks=[])
             axes.set_xlabel(f"mode {row + 1}: |r| with yaw {modes.yaw_correlations[row]:.2f}")
         grid[0, column].set_title(name, fontsize=10)
         values = modes.eigenvalues[:5]
@@ -33,7 +33,7 @@ def draw_modes(path: Path, models: dict[str, Modes]) -> None:
         scatter.plot(YAWS, modes.weights[:, 0] / modes.weights[:, 0].std(), ".", color=colour)
     bars.set(xlabel="mode", ylabel="eigenvalue")
     bars.legend(fontsize=8)
-    scatter.set(xlabel="yaw (degrees)", ylabel="first weight (standard deviations)")
+    scatter.set(xlabel="yaw (degrees)", ylabel="first weight (s.d.)")
     _save(figure, path)
 
 

@@ -1,4 +1,4 @@
-"""Jones and Poggio's model on photographs (4.2): people that it has never seen, from the IMM Face Database."""
+"""Jones and Poggio's model on photographs (4.2): unseen people of the IMM Face Database."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -85,9 +85,10 @@ def _cartoons(folder: Path, trials: int) -> str:
             for name, (a, b) in results.items()
         ),
     )
+    speed, error = best[0].seconds / stochastic[0].seconds, cartoons.label_error(plain, best[0])
     return (
-        f"{table}\nStochastic gradient is {best[0].seconds / stochastic[0].seconds:.1f} times as fast as Levenberg-Marquardt.\n"
-        f"The nine parameters, each from -1 to 1, are read with an RMS error of {cartoons.label_error(plain, best[0]):.3f}.\n"
+        f"{table}\nStochastic gradient is {speed:.1f} times as fast as Levenberg-Marquardt.\n"
+        f"The nine parameters, each from -1 to 1, are read with an RMS error of {error:.2f}.\n"
     )
 
 

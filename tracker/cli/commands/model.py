@@ -53,7 +53,8 @@ def build(
     model.save(out)
     typer.echo(
         f"{out}: {len(model.shapes)} {'drawings' if model.drawn else 'images'} of {len(model.page)} points, "
-        f"{len(set(model.owners) - {''})} components, {len(model.flows)} shape modes, {len(model.label_names)} labels."
+        f"{len(set(model.owners) - {''})} components, {len(model.flows)} shape modes, "
+        f"{len(model.label_names)} labels."
     )
 
 

@@ -1,0 +1,130 @@
+import json
+from importlib.resources import files
+
+import cv2
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from tracker.cli.app import build_app
+from tracker.demo import clip
+from tracker.errors import ProtoposeError
+from tracker.ispm.fsm import aligned
+from tracker.objects.tables import read_landmarks, write_landmarks
+from tracker.papers.cartoon_face import cartoon_svg
+from tracker.papers.views import make_views
+from tracker.papers.wire_face import load_wire_face
+from tracker.pipeline.result import Pose
+
+
+def run(*words):
+    result = CliRunner().invoke(build_app(), ["model", *map(str, words)], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def photograph(path, random):
+    pose = Pose(*random.uniform(-1, 1, 6) * (20, 10, 10, 4, 2, 4) + (0, 0, 0, 0, -2, 45))
+    channels = {name: random.uniform() for name in ("jawOpen", "mouthSmileLeft", "browInnerUp")}
+    image = clip.render(pose, channels, size=(320, 240)) * random.uniform(0.6, 1)
+    cv2.imwrite(str(path), image.astype(np.uint8))
+    points = clip.landmarks(pose, channels, size=(320, 240))[::8][:58]
+    write_landmarks(path.with_suffix(".pts"), points)
+    return points
+
+
+@pytest.fixture(scope="module")
+def photographs(tmp_path_factory):
+    folder, random = tmp_path_factory.mktemp("photographs"), np.random.default_rng(0)
+    for number in range(16):
+        photograph(folder / f"{number // 4}-{number}.{'JPG' if number % 2 else 'png'}", random)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("building", "matching"),
+    [([], []), (["--part", "a/b=1-20", "--part", "a/c=21-30,40"], ["--method", "sgd"])],
+)
+def test_photographs_are_built_and_matched(photographs, tmp_path, building, matching):
+    model, novel, fit = tmp_path / "model.npz", tmp_path / "novel.png", tmp_path / "fit.csv"
+    assert "16 images of 58 points" in run("build", photographs, "--out", model, *building)
+    truth = photograph(novel, np.random.default_rng(1))
+    write_landmarks(tmp_path / "start.pts", aligned(read_landmarks(photographs / "0-0.pts"), truth) + 3)
+    for start in ([], ["--start", tmp_path / "start.pts"]):
+        pictures = ["--render", tmp_path / "image.png", "--flow", tmp_path / "flow.npy"]
+        report = json.loads(run("match", model, novel, "--out", fit, *start, *pictures, *matching))
+        assert np.linalg.norm(read_landmarks(fit) - truth, axis=1).mean() < 0.8
+    assert report["found"] and report["texture"] and len(report["affine"]) == 6
+    rendered, real = (cv2.imread(str(path), 0).astype(float) for path in (tmp_path / "image.png", novel))
+    assert np.abs(rendered - real)[rendered < 255].mean() < 6
+    assert np.load(tmp_path / "flow.npy").mean(axis=(0, 1)) == pytest.approx(truth.mean(axis=0), abs=8)
+
+
+def test_drawings_are_built_analysed_and_shown(tmp_path):
+    model, novel = tmp_path / "model.npz", tmp_path / "novel.svg"
+    assert "7 components" in run("build", files("protopose_models") / "cartoon", "--out", model)
+    novel.write_text(cartoon_svg({"smile": -0.6, "nose_length": 0.8}))
+    labels = json.loads(run("match", model, novel))["labels"]
+    assert (labels["smile"], labels["nose_length"], labels["eyes_open"]) == pytest.approx(
+        (-0.6, 0.8, 0), abs=0.15
+    )
+    assert "mouth/shape 1" in run("modes", model, "--out", tmp_path / "modes.png")
+    assert cv2.imread(str(tmp_path / "modes.png")).min() < 60
+
+    cv2.imwrite(str(tmp_path / "blank.png"), np.zeros((90, 90), np.uint8))
+    with pytest.raises(ProtoposeError, match="was not found"):
+        run("match", model, tmp_path / "blank.png", "--out", tmp_path / "fit.pts")
+    assert not (tmp_path / "fit.pts").exists()
+    assert not json.loads(run("match", model, tmp_path / "blank.png", "--force"))["found"]
+    with pytest.raises(ProtoposeError, match="also an input"):
+        run("match", model, tmp_path / "blank.png", "--render", tmp_path / "blank.png")
+    with pytest.raises(ProtoposeError, match="views are degenerate"):
+        run("view", model, "--out", tmp_path / "view.png")
+
+
+def test_a_shape_from_one_view_is_synthesised_in_another(tmp_path):
+    (folder := tmp_path / "views").mkdir()
+    views, expressions = make_views()
+    for number, view in enumerate(views):
+        write_landmarks(folder / f"{number:02}.csv", view)
+    anchors = ",".join(str(anchor + 1) for anchor in load_wire_face().anchors)
+    like, out = folder / "04.csv", tmp_path / "view.pts"
+    report = json.loads(run("view", folder, "--like", like, "--yaw", 25, "--anchors", anchors, "--out", out))
+    assert (report["yaw"], report["pitch"]) == pytest.approx((-25, 0), abs=1)
+    assert expressions[4] == expressions[34]
+    assert np.linalg.norm(aligned(read_landmarks(out), views[34]) - views[34], axis=1).mean() < 1
+
+
+def test_a_model_is_drawn_in_a_new_view(photographs, tmp_path):
+    run("build", photographs, "--out", tmp_path / "model.npz")
+    for name, yaw in (("left", -20), ("right", 20)):
+        run("view", tmp_path / "model.npz", "--yaw", yaw, "--weight", -1, "--out", tmp_path / f"{name}.png")
+    left, right = (cv2.imread(str(tmp_path / f"{name}.png"), 0).astype(float) for name in ("left", "right"))
+    assert np.abs(left - right).mean() > 2
+
+
+def test_one_command_writes_every_figure_and_table(photographs, tmp_path, monkeypatch):
+    monkeypatch.setattr("tracker.papers.report._DRAWS", 1)
+    text = run("reproduce", tmp_path / "out", "--trials", 8, "--photographs", photographs)
+    assert (tmp_path / "out" / "results.md").read_text().strip() == text.strip()
+    assert text.count("### ") == len(list((tmp_path / "out").glob("*.png"))) == 3
+
+
+@pytest.mark.parametrize(
+    ("contents", "options", "message"),
+    [
+        ({}, [], "holds no SVG drawings"),
+        ({"a.png": ""}, [], "a.png has no landmarks"),
+        ({"a.png": "", "a.pts": "", "b.pts": ""}, [], "b.pts has no image"),
+        ({"a.png": "junk", "a.pts": "1 1\n9 1\n9 9"}, [], "a.png is damaged"),
+        ({"a.svg": cartoon_svg({}), "labels.csv": "name,smile\nb,1"}, [], "labels 'b', but there is no such"),
+        ({}, ["--part", "eye=0-3"], "numbers from 1"),
+        ({}, ["--out", "model.txt"], "must end in .npz"),
+    ],
+)
+def test_an_unfit_folder_is_named_and_an_old_model_kept(tmp_path, contents, options, message):
+    for name, text in (contents | {"model.npz": "old"}).items():
+        (tmp_path / name).write_text(text)
+    with pytest.raises(ProtoposeError, match=message):
+        run("build", tmp_path, "--out", tmp_path / "model.npz", *options)
+    assert (tmp_path / "model.npz").read_text() == "old"
