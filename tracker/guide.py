@@ -45,7 +45,7 @@ class Prompt(NamedTuple):
     """What to show the user now."""
 
     number: int  # from 1
-    count: int
+    total: int
     text: str
     hint: str
     goals: dict[str, bool]  # which have been seen

@@ -100,7 +100,7 @@ class _X11Listener:
             mask = sum(_MODIFIERS[name][0] for name in chord.modifiers)
             self._actions[self._control.keysym_to_keycode(symbol), mask] = action
         nothing = dict.fromkeys(("core_requests", "core_replies", "delivered_events", "errors"), (0, 0))
-        ranges = nothing | dict.fromkeys(("ext_requests", "ext_replies"), (0, 0, 0, 0))
+        ranges: dict[str, Any] = nothing | dict.fromkeys(("ext_requests", "ext_replies"), (0, 0, 0, 0))
         ranges |= {"device_events": (X.KeyPress, X.KeyRelease), "client_started": False, "client_died": False}
         self._context = self._feed.record_create_context(0, [record.AllClients], [ranges])
         self._held: set[int] = set()

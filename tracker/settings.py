@@ -114,7 +114,7 @@ class Settings:
             return
         try:
             # Read again and change only these keys, so that no edit made meanwhile is lost.
-            tables = self._read() | {"version": VERSION}
+            tables: dict[str, Any] = {"version": VERSION} | self._read()
             tables[section.table] = tables.get(section.table, {}) | changes
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(self.path.resolve()) as file:

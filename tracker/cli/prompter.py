@@ -26,7 +26,7 @@ class Prompter(Readout):
         prompt = self._guide.prompt
         if prompt is not None and prompt.number != self._announced:
             self._announced = prompt.number
-            tell(f"Step {prompt.number} of {prompt.count}: {prompt.text}.")
+            tell(f"Step {prompt.number} of {prompt.total}: {prompt.text}.")
             console.bell()  # for someone who has turned away from the screen
         super().write(result)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tracker.demo.clip import Clip
+from tracker.demo.clip import Clip, puppet
 from tracker.outputs.base import Output
 from tracker.pipeline.result import Result
 from tracker.sources.base import Frame, Source
@@ -17,13 +17,11 @@ class ClipSource(Source):
     def __init__(self, clip: Clip, *, repeat: bool = False) -> None:
         self._clip, self._repeat = clip, repeat
         self.rate, self.duration = clip.fps, None if repeat else clip.seconds
-        self._first = clip[0].frame  # the set-up takes a second, which must not count as playing time
+        puppet(clip.person)  # its set-up takes a second, which must not count as playing time
 
     def __iter__(self) -> Iterator[Frame]:
         for index in itertools.count() if self._repeat else range(len(self._clip)):
-            yield Frame(
-                self._clip[index % len(self._clip)].frame if index else self._first, index / self.rate
-            )
+            yield Frame(self._clip[index % len(self._clip)].frame, index / self.rate)
 
 
 class Score(Output):

@@ -2,6 +2,7 @@
 
 import socket
 from contextlib import suppress
+from typing import Any
 
 from tracker.errors import ProtoposeError
 
@@ -13,10 +14,11 @@ class UdpLink:
         try:
             found = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)
             # Receivers mostly listen on IPv4 alone, and "localhost" can name both.
-            family, *_, self._address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+            family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
             self._socket = socket.socket(family, socket.SOCK_DGRAM)
         except (OSError, UnicodeError) as error:
             raise ProtoposeError(f"Cannot send to {host!r}: no such host can be reached.") from error
+        self._address: Any = address
         self._socket.setblocking(False)
 
     def send(self, datagram: bytes) -> None:

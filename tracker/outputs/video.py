@@ -40,7 +40,8 @@ class VideoWriter:
             size = self._stream.width, self._stream.height
             if image.shape[1::-1] != size:
                 image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-            frame = av.VideoFrame.from_ndarray(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), format="yuv420p")
+            planes: np.ndarray = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
+            frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
             # Matroska counts in milliseconds, and no two frames may share one.
             self._last_tick = max(round((seconds - self._start) / _TICK), self._last_tick + 90)
             frame.pts, frame.time_base = int(self._last_tick), _TICK

@@ -35,7 +35,9 @@ def list_cameras() -> list[Device]:
     for found in sorted(enumerate_cameras(_BACKEND), key=lambda found: found.index):
         name = found.name or "Camera"
         seen[name] += 1
-        devices.append(Device(name if seen[name] == 1 else f"{name} #{seen[name]}", found.index, found.path))
+        devices.append(
+            Device(name if seen[name] == 1 else f"{name} #{seen[name]}", found.index, found.path or "")
+        )
     return devices
 
 

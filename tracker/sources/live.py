@@ -28,12 +28,12 @@ class _Newest(Source):
         self._readers: list[threading.Thread] = []
         self._started = self._fresh = time.perf_counter()
         self._period = 1 / DEFAULT_RATE
+        self._seconds = -1.0
 
     def __iter__(self) -> Iterator[Frame]:
         if not self._readers:
             self._started = self._fresh = time.perf_counter()
             self._start_reader()
-        seconds = -1.0
         while True:
             with self._changed:
                 stalls_in = self._fresh + self._patience() - time.perf_counter()
@@ -41,11 +41,11 @@ class _Newest(Source):
                 frame, self._frame = self._frame, None
                 if frame is None and self._ended:
                     return
-            if frame is None:
+            if frame is None or (not self._ended and time.perf_counter() - frame.arrived > self._patience()):
                 self._stalled()
                 frame = Frame(None, time.perf_counter() - self._started)
-            seconds = max(frame.time, seconds + 1e-4)
-            yield frame._replace(time=seconds)
+            self._seconds = max(frame.time, self._seconds + 1e-4)
+            yield frame._replace(time=self._seconds)
 
     def close(self) -> None:
         self._closed.set()

@@ -20,7 +20,7 @@ def is_camera(text: str) -> bool:
     """Whether SOURCE names a camera. A file of the same name comes first."""
     if not text or text.startswith(("/dev/video", "/dev/v4l/")):
         return True
-    if is_url(text) or Path(text).expanduser().exists():
+    if is_url(text) or _path(text).exists():
         return False
     return text.isdecimal() or any(text.casefold() in device.name.casefold() for device in list_cameras())
 
@@ -61,6 +61,10 @@ def open_camera(
     return Reconnecting(wanted or "The camera", connect, None if wait else connect())
 
 
+def _path(text: str) -> Path:
+    return Path(text).expanduser() if text.startswith("~/") else Path(text)
+
+
 def _open_url(url: str, rotate: int, wait: bool) -> Source:
     try:
         name = without_secrets(url)
@@ -77,7 +81,7 @@ def _open_url(url: str, rotate: int, wait: bool) -> Source:
 
 
 def _open_path(text: str, rotate: int, rate: float) -> Source:
-    path = Path(text).expanduser()
+    path = _path(text)
     status = path.stat()
     if stat.S_ISDIR(status.st_mode):
         return Images(text, images_in(path), rate, rotate)

@@ -178,7 +178,7 @@ class Engine:
 
         source, guide = self._open(setup.feed), Guide(self.controls.stop)
         self._listener.say("calibration", "")
-        with Calibration(setup.fov) as calibration:
+        with Calibration(setup.fov, live=True) as calibration:
             self.guide, self.coverage = guide, ""
             self._enter("calibrating")
             self._loop_for(source, calibration, [guide, _CoverageWatch(self, calibration)]).run()

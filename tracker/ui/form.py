@@ -91,7 +91,8 @@ def _editor(item: Field[Any], edit: Callable[[Any], None]) -> tuple[QWidget, Cal
         return combo, lambda value: combo.setCurrentIndex(choices.index(value))
     if limits:
         span = limits[1] - limits[0]
-        spin = QDoubleSpinBox(keyboardTracking=False, suffix=unit)
+        spin = QDoubleSpinBox(suffix=unit)
+        spin.setKeyboardTracking(False)
         spin.setDecimals(0 if kind is int else 2 if span <= 5 else 1)
         spin.setRange(*limits)
         spin.setSingleStep(1 if kind is int or span > 20 else 0.05 if span <= 2 else 0.1)

@@ -9,6 +9,7 @@ from tracker.errors import ProtoposeError
 from tracker.outputs.destinations import open_destination
 from tracker.settings import Settings
 from tracker.sources.camera import Camera, find_camera
+from tracker.ui.engine import Feed
 from tracker.ui.qt import run_until_closed, start_qt
 
 
@@ -22,7 +23,9 @@ def open_window(source: str | None, *, profile: Path | None, fov: float | None, 
             Camera(find_camera()).close()
     from tracker.ui.window import Window
 
-    window = Window(Settings(), source=source, profile=profile, fov=fov, send=send)
+    window = Window(
+        Settings(), Feed("other", source) if source else None, profile=profile, fov=fov, send=send
+    )
     try:
         run_until_closed(app, window)
     finally:

@@ -56,7 +56,8 @@ class Panel(QWidget):
     order: ClassVar[int]  # tabs are sorted by this
 
     def __init__(self, host: Host) -> None:
-        super().__init__(objectName="page")
+        super().__init__()
+        self.setObjectName("page")
         self.host = host
         self.forms: list[Form] = []
         self.column = QVBoxLayout(self)
@@ -66,7 +67,8 @@ class Panel(QWidget):
         self.column.addStretch()
         self.reset = theme.button("Reset to defaults")
         self.reset.setAccessibleName(f"Reset {self.title} to defaults")
-        self.reset.clicked.connect(lambda: [form.reset() for form in self.forms])
+        for form in self.forms:
+            self.reset.clicked.connect(form.reset)
         self.column.addWidget(self.reset, alignment=Qt.AlignmentFlag.AlignLeft)
 
     def build(self) -> None:
@@ -81,7 +83,9 @@ class Panel(QWidget):
             self.column.addWidget(theme.label(heading, "heading"))
         form = Form(partial(self.host.settings.get, kind), without)
         form.edited.connect(self.host.save)
-        self.host.settings_changed.connect(lambda section: isinstance(section, kind) and form.reload())
+        self.host.settings_changed.connect(
+            lambda section: form.reload() if isinstance(section, kind) else None
+        )
         self.forms.append(form)
         self.column.addWidget(form)
         return form
@@ -99,10 +103,8 @@ class OutputPanel(Panel):
         self.switch.setChecked(self.section.table in self._switched_on())
         self._apply()
         self.switch.toggled.connect(self._toggled)
-        host.settings_changed.connect(lambda section: isinstance(section, self.section) and self._apply())
-        host.output_failed.connect(
-            lambda table: table == self.section.table and self.switch.setChecked(False)
-        )
+        host.settings_changed.connect(self._settings_changed)
+        host.output_failed.connect(self._output_failed)
 
     def build(self) -> None:
         self.switch = theme.Switch(self.switch_text)
@@ -117,6 +119,14 @@ class OutputPanel(Panel):
     def make_output(self, section: Any) -> Output:
         """Called off the window's thread, so it may be slow, and must touch no widget."""
         raise NotImplementedError
+
+    def _settings_changed(self, section: Section) -> None:
+        if isinstance(section, self.section):
+            self._apply()
+
+    def _output_failed(self, table: str) -> None:
+        if table == self.section.table:
+            self.switch.setChecked(False)
 
     def _switched_on(self) -> set[str]:
         return set(self.host.settings.get(WindowSettings).outputs.replace(",", " ").split())

@@ -17,7 +17,7 @@ class PromptCard(QFrame):
         self.hint, self.goals = theme.label(wrap=True), theme.label("", "heading")
         self.coverage = theme.label("", "hint", wrap=True)
         self.skip, self.cancel = theme.button("S&kip this step"), theme.button("Cancel", "Escape")
-        self.skip.clicked.connect(lambda: engine.guide and engine.guide.skip())
+        self.skip.clicked.connect(lambda: engine.guide.skip() if engine.guide else None)
         self.cancel.clicked.connect(lambda: engine.calibrate(None))
         self.cancel.setShortcut(Qt.Key.Key_Escape)
         self.goals.setStyleSheet(f"color: {theme.ACCENT.name()}")
@@ -50,7 +50,7 @@ class PromptCard(QFrame):
         else:
             text = prompt.text
             self.step.setText(
-                f"Step {prompt.number} of {prompt.count}  ·  moves on in {prompt.seconds_left:.0f} s"
+                f"Step {prompt.number} of {prompt.total}  ·  moves on in {prompt.seconds_left:.0f} s"
             )
             self.hint.setText(prompt.hint)
             self.goals.setText(

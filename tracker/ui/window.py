@@ -45,7 +45,7 @@ _IDLE = {
 
 
 class Window(QWidget):
-    """`source`, `profile` and `fov` stand in for the saved ones until the user changes them."""
+    """`feed`, `profile` and `fov` stand in for the saved ones until the user changes them."""
 
     # These carry the engine's calls over to the window's thread.
     _changed = Signal()
@@ -56,8 +56,8 @@ class Window(QWidget):
     def __init__(
         self,
         settings: Settings,
+        feed: Feed | None = None,
         *,
-        source: str | None = None,
         profile: Path | None = None,
         fov: float | None = None,
         send: Sequence[str] = (),
@@ -68,7 +68,7 @@ class Window(QWidget):
             Listener(self._changed.emit, self._said.emit, self._failed.emit, self._calibrated.emit)
         )
         self.host = Host(settings, self.engine, self.notices)
-        self._feed = Feed("other", source) if source else Feed("camera", settings.get(CameraSettings).name)
+        self._feed = feed or Feed("camera", settings.get(CameraSettings).name)
         self._profile = str(profile or settings.get(TrackingSettings).profile)
         self._profiles = settings.path.parent / "profiles"
         self._fov, self._target = fov, "face"
@@ -153,11 +153,12 @@ class Window(QWidget):
             import_module(f"{panels.__name__}.{m.name}").PANEL for m in pkgutil.iter_modules(panels.__path__)
         ]
         self.panels: dict[str, Panel] = {k.title: k(self.host) for k in sorted(kinds, key=lambda k: k.order)}
-        self.tabs = QTabWidget(accessibleName="Outputs and settings")
+        self.tabs = QTabWidget()
         self.tabs.tabBar().setAccessibleName("Outputs and settings")
         self.tabs.setFixedWidth(max(370, 27 * self.fontMetrics().horizontalAdvance("M")))
         for title, panel in self.panels.items():
-            scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+            scroller = QScrollArea(widgetResizable=True)
+            scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             scroller.setWidget(panel)
             self.tabs.addTab(scroller, title)
         return self.tabs
@@ -185,7 +186,8 @@ class Window(QWidget):
         self.use_profile(path)
 
     def _ask_for_stream(self) -> None:
-        dialog = QInputDialog(self, windowTitle="Stream")
+        dialog = QInputDialog(self)
+        dialog.setWindowTitle("Stream")
         dialog.setLabelText("Address of the stream, starting http:// or rtsp://")
         dialog.textValueSelected.connect(self._use_source)
         dialog.finished.connect(dialog.deleteLater)

@@ -30,7 +30,7 @@ def calibrate(
 
     with (
         Run(source, fov=fov, realtime=realtime, send=send, rotate=rotate, rate=fps, writes=[profile]) as run,
-        Calibration(run.fov) as calibration,
+        Calibration(run.fov, live=run.source.live) as calibration,
     ):
         if run.source.live:
             guide = Guide(run.controls.stop)

@@ -34,10 +34,8 @@ def demo(
     from tracker.outputs.overlay import OverlayVideo
     from tracker.sources.live import Paced
 
-    if fov is not None and not 10 <= fov <= 150:
-        raise ProtoposeError(f"The field of view must be from 10 to 150 degrees, not {fov}.")
     tell("Tracking a photograph that moves in a known way. The first run also compiles the tracker.")
-    clip = replace(DEMO, fov=fov or DEMO.fov)
+    clip = replace(DEMO, fov=DEMO.fov if fov is None else fov)
     source = Paced(ClipSource(clip)) if realtime else ClipSource(clip)
     score = Score(clip)
     with Run(source, profile=profile, fov=clip.fov, smoothing=smoothing, send=send, writes=[video]) as run:

@@ -1,0 +1,39 @@
+"""Makes window.png from the demo: `python docs/images/window.py`, under `xvfb-run` if there is no display."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tracker.settings import Settings
+from tracker.ui.qt import start_qt
+
+MOMENT = 15.95  # seconds into the repeating clip: a smile, on its second time round
+
+
+def main() -> None:
+    app = start_qt()
+    from PySide6.QtCore import QTimer
+
+    from tracker.ui.engine import Feed
+    from tracker.ui.window import Window
+
+    with TemporaryDirectory() as folder:
+        window = Window(Settings(Path(folder) / "settings.toml"), Feed("demo"))
+        window.resize(1120, 760)
+        window.tabs.setCurrentIndex(list(window.panels).index("Avatar"))
+        window.panels["Avatar"].switch.click()
+        window.show()
+
+        def look() -> None:
+            if (sight := window.engine.monitor.sight) and sight.result.time >= MOMENT:
+                window.grab().save(str(Path(__file__).with_suffix(".png")))
+                timer.stop()
+                window.close()
+
+        timer = QTimer(interval=20)
+        timer.timeout.connect(look)
+        timer.start()
+        app.exec()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,212 @@
+import signal
+import tomllib
+
+import cv2_enumerate_cameras
+import numpy as np
+import pytest
+from rigs import MjpegServer, spawn, wait_until, write_video
+
+from tracker.demo import clip
+from tracker.settings import Settings
+from tracker.ui.engine import Feed
+from tracker.ui.qt import start_qt
+
+
+class User:
+    """Opens the window on the Xvfb, and types at it through the X server."""
+
+    def __init__(self, xdotool):
+        self.app, self.xdotool, self.window = start_qt(), xdotool, None
+
+    def open(self, source=None, **options):
+        from tracker.ui.window import Window
+
+        self.window = Window(Settings(), source and Feed("other", str(source)), **options)
+        self.window.show()
+        self.wait(lambda: self.window.windowHandle().isExposed())
+        self.xdotool("windowfocus", int(self.window.winId()))
+        self.wait(self.window.isActiveWindow)
+        return self.window
+
+    def wait(self, condition):
+        return wait_until(condition, 90, self.app.processEvents)
+
+    def sees(self, state):
+        self.wait(lambda: state in self.window.status.state.text())
+
+    def reads(self, words):
+        self.wait(lambda: any(words in text for text in self.window.notices.messages.values()))
+
+    def press(self, *keys):
+        self.xdotool("key", *keys)
+
+    def tab_to(self, widget):
+        for _ in range(60):
+            if (focused := self.app.focusWidget()) is widget:
+                return
+            self.press("Tab")
+            self.wait(lambda before=focused: self.app.focusWidget() is not before)
+        raise AssertionError(f"the keyboard cannot reach {widget.accessibleName()}")
+
+
+@pytest.fixture
+def user(xdotool, monkeypatch):
+    monkeypatch.setattr(cv2_enumerate_cameras, "enumerate_cameras", lambda backend: [])
+    user = User(xdotool)
+    yield user
+    if user.window is not None:
+        user.window.close()
+
+
+@pytest.fixture(scope="module")
+def sitting():
+    """Someone who sits still, to the left of the picture."""
+    return [clip.render(clip.REST._replace(x=-10), noise=2, seed=seed) for seed in range(8)]
+
+
+@pytest.fixture
+def camera(sitting):
+    with MjpegServer(sitting) as server:
+        yield server
+
+
+def pixels(widget):
+    image = widget.grab().toImage()
+    return np.array(image.constBits()).reshape(image.height(), -1, 4)[..., :3]
+
+
+@pytest.mark.parametrize("mirror", ["true", "false"])
+def test_a_file_plays_and_a_right_turn_is_positive_mirrored_or_not(
+    user, receiver, config_folder, tmp_path, mirror
+):
+    (config_folder / "settings.toml").write_text(
+        f"[window]\nmirror = {mirror}\noutputs = 'opentrack'\n[opentrack]\nport = {receiver.port}"
+    )
+    yaws = np.interp(range(75), [45, 60], [0, 20])
+    frames = (clip.render(clip.REST._replace(yaw=yaw, x=-10), background="plain") for yaw in yaws)
+    window = user.open(write_video(tmp_path / "turn.mp4", frames))
+    user.sees("Tracking")
+    user.wait(lambda: float(window.pose.angles["yaw"].text().strip("°-") or 0) > 12)
+    assert window.pose.angles["yaw"].text().startswith("+")
+    blue, _, red = pixels(window.preview).astype(int).transpose(2, 0, 1)
+    skin = np.nonzero(red > blue + 50)[1].mean() / red.shape[1]
+    assert (skin > 0.5) == (mirror == "true")
+    user.sees("Finished")
+    assert receiver.poses()[-2, 3] == pytest.approx(20, abs=7)
+
+
+def test_a_stream_that_is_killed_is_said_to_be_and_comes_back(user, camera):
+    window = user.open(camera.url)
+    user.sees("Tracking")
+    user.wait(lambda: "frames/s" in window.status.load.text())
+    camera.kill()
+    user.sees("Lost")
+    user.reads("Trying again")
+    user.wait(lambda: window.pose.angles["yaw"].text() == "-")
+    camera.start()
+    user.sees("Tracking")
+    user.wait(lambda: not window.notices.messages)
+
+
+def test_the_keyboard_sets_up_games_and_the_choice_is_kept(user, camera, receiver, config_folder):
+    window = user.open(camera.url)
+    games = window.panels["Games"]
+    user.tab_to(games.forms[0].editors["port"])
+    user.xdotool("type", receiver.port)
+    user.tab_to(games.switch)
+    user.press("space")
+    user.wait(receiver.datagrams)
+    saved = tomllib.loads((config_folder / "settings.toml").read_text())
+    assert saved["opentrack"] == {"port": receiver.port} and saved["window"] == {"outputs": "opentrack"}
+
+    user.press("alt+p")
+    user.sees("Paused")
+    user.press("ctrl+alt+p", "alt+c")
+    user.sees("Tracking")
+    user.wait(lambda: window.engine.controls.centrings == 1)
+    assert not window.pause.isChecked()
+
+    user.tab_to(games.switch)
+    user.press("space")
+    user.wait(lambda: not games.switch.isChecked())
+    user.tab_to(games.reset)
+    user.press("Return")
+    user.wait(lambda: games.forms[0].editors["port"].value() == 4242)
+
+
+def test_every_control_has_a_name_and_takes_the_keyboard(user):
+    from PySide6.QtCore import Qt
+    from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QComboBox, QLineEdit, QPushButton
+
+    window = user.open()
+    kinds = (QAbstractSpinBox, QCheckBox, QComboBox, QLineEdit, QPushButton)
+    controls = [w for kind in kinds for w in window.findChildren(kind) if not isinstance(w.parent(), kinds)]
+    assert len(controls) > 30
+    for control in controls:
+        assert control.accessibleName() and control.focusPolicy() & Qt.FocusPolicy.TabFocus, control
+
+
+def test_with_no_camera_it_says_so_and_offers_the_demo_with_an_avatar(user):
+    window = user.open()
+    user.reads("No camera was found")
+    user.tab_to(window.sources)
+    user.press("End")
+    user.wait(lambda: window.engine.monitor.sight and window.engine.monitor.sight.result.pose)
+    assert window.sources.currentText() == "Demo" and not window.notices.messages
+    avatar = window.panels["Avatar"]
+    window.tabs.setCurrentIndex(list(window.panels).index("Avatar"))
+    avatar.switch.click()
+    user.wait(lambda: avatar.picture.isVisible() and pixels(avatar.picture).std() > 50)
+
+
+def test_problems_are_shown_without_blocking_and_tracking_goes_on(user, camera, config_folder, tmp_path):
+    (config_folder / "settings.toml").write_text("[camera\n")
+    window = user.open(camera.url, profile=tmp_path / "<b>gone.npz", send=["opentrack://127.0.0.1:0"])
+    for words in ("is damaged", "<b>gone.npz", "from 1 to 65535"):
+        user.reads(words)
+    user.sees("Tracking")
+    window.panels["Settings"].forms[-1].editors["mirror"].click()
+    user.reads("not saved")
+    assert (
+        config_folder / "settings.toml"
+    ).read_text() == "[camera\n" and user.app.activeModalWidget() is None
+
+
+def test_a_calibration_can_be_skipped_through_or_cancelled(user, camera, config_folder):
+    window = user.open(camera.url)
+    user.sees("Tracking")
+    user.press("alt+l")
+    user.wait(window.prompts.isVisible)
+    user.press("Escape")
+    user.wait(lambda: window.prompts.isHidden() and window.calibrate.isEnabled())
+    user.press("alt+l")
+    for number in range(1, 8):
+        user.wait(
+            lambda n=number: window.prompts.isVisible() and f"Step {n} of" in window.prompts.step.text()
+        )
+        user.press("alt+k")
+    user.reads("No profile was saved")
+    user.sees("Tracking")
+    assert not list(config_folder.rglob("*.npz"))
+
+
+def test_a_minimised_window_draws_nothing_and_still_sends(user, camera, receiver):
+    window = user.open(camera.url, send=[f"opentrack://127.0.0.1:{receiver.port}"])
+    user.sees("Tracking")
+    window.showMinimized()
+    assert not window.engine.monitor.watched
+    receiver.datagrams()
+    user.wait(receiver.datagrams)
+
+
+def test_the_command_opens_the_window_and_sigterm_closes_it_cleanly(xdotool, camera, receiver):
+    with spawn("window", camera.url, "--send", f"opentrack://127.0.0.1:{receiver.port}") as process:
+        try:
+            wait_until(lambda: receiver.poses().any(), 120)
+            assert xdotool("search", "--onlyvisible", "--name", "^Protopose$")
+            process.send_signal(signal.SIGTERM)
+            errors = process.communicate(timeout=30)[1]
+        finally:
+            process.kill()
+    assert process.returncode == 0 and "Traceback" not in errors
+    assert not receiver.poses()[-1].any()  # the view is left centred
