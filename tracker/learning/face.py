@@ -27,8 +27,9 @@ class Face:
     flat: np.ndarray  # (V, 2), the mesh laid flat with little stretch
     triangles: np.ndarray  # (T, 3)
     flow_names: tuple[str, ...]
-    flows: np.ndarray  # (K, V, 3), of full expressions
-    either_way: np.ndarray  # (K,), whether a flow's weight may be negative
+    flows: np.ndarray  # (F, V, 3), of full expressions
+    mode_names: tuple[str, ...]
+    modes: np.ndarray  # (K, V, 3), the sums of flows that the tracker weighs
 
     def place(self, points: np.ndarray, lens: Lens) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The teacher's points (n, 3) as a shape (n, 3), with its rotation (3, 3) and position (3,)."""
@@ -59,16 +60,24 @@ def load_face() -> Face:
     table = np.loadtxt((folder / "template.csv").read_text(encoding="utf-8").splitlines(), delimiter=",")
     mesh, mirror = table[:, :3] - (0, 0, spec["eye_centre_depth"]), table[:, 3].astype(int)
     template = _with_scalp(mesh, spec["scalp"])
-    flows, either_way = {}, []
+    flows = {}
     for name, recipe in spec["flows"].items():
         flow = _flow(recipe, mesh, mirror, spec)
         sides = {f"{name}_right": flow, f"{name}_left": _mirrored(flow, mirror)}
         flows |= sides if recipe.get("sided") else {name: flow}
-        either_way += [recipe.get("either_way", False)] * (len(flows) - len(either_way))
     padded = np.pad(np.array(list(flows.values())), ((0, 0), (0, len(template) - MESH_POINTS), (0, 0)))
-    flat = _flatten(template)
+    mixes = [[mode.get(name, 0) for name in flows] for mode in spec["modes"].values()]
+    modes, flat = np.tensordot(mixes, padded, 1), _flatten(template)
     return Face(
-        spec, template, mirror, flat, Delaunay(flat).simplices, tuple(flows), padded, np.array(either_way)
+        spec,
+        template,
+        mirror,
+        flat,
+        Delaunay(flat).simplices,
+        tuple(flows),
+        padded,
+        tuple(spec["modes"]),
+        modes,
     )
 
 

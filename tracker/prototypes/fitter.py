@@ -28,6 +28,8 @@ from tracker.prototypes.pyramid import Pyramid
 
 _F = np.float32
 _OUTLIER = 4.0  # squared standard deviations at which a cell's weight halves
+_REACH = 1.5  # samples
+_LEAST_SEEN = 1.0  # cells
 _SOFT_CORNER = 0.03  # the shape prior's slopes are rounded off within this of rest
 _TEXTURE_SAMPLES = 8.0  # independent samples in a cell, when it votes on texture weights
 
@@ -44,6 +46,8 @@ class Search(NamedTuple):
     reweightings: int = 2  # rounds of outlier weighting in a step; 0 is plain least squares
     rigid_damping: float = 1.0  # precision that holds turn and move; 1e20 freezes them
     damping: float = 1e-4  # Levenberg-Marquardt's factor on the diagonal
+    caution: float = 0.0  # on coarse levels, the precision that holds shape weights; turns get 100 times it
+    joint: bool = False  # each level's steps also heed what the level above it last saw
 
 
 @kernel
@@ -53,9 +57,14 @@ def match(model: Model, pyramid: Pyramid, state: State, search: Search, out: Evi
     for level in range(search.coarsest, search.finest - 1, -1):
         lo, hi = model.starts[level], model.starts[level + 1]
         cells = lo + np.nonzero(model.worth[lo:hi])[0]
+        heeded = lo + np.nonzero(model.worth[lo : model.starts[min(level + 1, search.coarsest) + 1]])[0]
+        caution = search.caution if level > search.finest else 0.0
         for step in range(search.steps):
             look(model, pyramid, state, level, cells, step == 0, search, out)
-            if descend(model, state, cells, search, out, precision) < search.settled:
+            if (
+                descend(model, state, heeded if search.joint else cells, search, caution, out, precision)
+                < search.settled
+            ):
                 break
     return precision
 
@@ -144,6 +153,8 @@ def cell_variance(model: Model, state: State, shape: np.ndarray, cells: np.ndarr
         if square > 1e-4:
             for row, i in enumerate(cells):
                 variance[row] += square * model.doubt[2 + k, i]
+    for row in range(len(cells)):  # a cell further off than this would not be measured at all
+        variance[row] /= _F(1) + variance[row] / _F(_REACH**2)
     return variance
 
 
@@ -218,13 +229,21 @@ def shape_prior(model: Model, shape: np.ndarray) -> np.ndarray:
     for k in range(len(shape)):
         away = shape[k] - model.rest[k]
         slope = model.stiffness[k, 1 if away >= 0 else 2]
+        for other in range(len(model.rivalry) if away >= 0 else 0):
+            slope += model.rivalry[k, other] * max(shape[other] - model.rest[other], 0.0)
         precision[k] = model.stiffness[k, 0] + slope / np.sqrt(away**2 + _SOFT_CORNER**2)
     return precision
 
 
 @kernel
 def descend(
-    model: Model, state: State, cells: np.ndarray, search: Search, out: Evidence, precision: np.ndarray
+    model: Model,
+    state: State,
+    cells: np.ndarray,
+    search: Search,
+    caution: float,
+    out: Evidence,
+    precision: np.ndarray,
 ) -> float:
     """Take one step on the evidence of `cells`. Returns how far it moved them: RMS, in samples."""
     n, count = len(cells), 6 + len(state.shape)
@@ -253,7 +272,9 @@ def descend(
         prior = shape_prior(model, shape)
         for p in range(count):
             precision[p, p] *= 1 + search.damping
-            precision[p, p] += search.rigid_damping if p < 6 else prior[p - 6]
+            precision[p, p] += search.rigid_damping if p < 6 else prior[p - 6] + caution
+            if p < 3:
+                precision[p, p] += 100 * caution
             if p >= 6:
                 step[p] -= prior[p - 6] * (state.shape[p - 6] - model.rest[p - 6])
         solve_in_place(precision.copy(), step)
@@ -300,18 +321,24 @@ def _long_dot(a: np.ndarray, b: np.ndarray) -> np.float32:
 @kernel
 def advance(state: State, step: np.ndarray) -> None:
     """Apply a step of the unknowns. The turn is a rotation vector in camera axes, about the model's origin."""
-    x, y, z = step[0], step[1], step[2]
+    turn_by(state.rotation, step[0], step[1], step[2])
+    for axis in range(3):
+        state.position[axis] += step[3 + axis]
+    for k in range(len(state.shape)):
+        state.shape[k] += step[6 + k]
+
+
+@kernel
+def turn_by(rotation: np.ndarray, x: float, y: float, z: float) -> None:
+    """Follow `rotation` with a rotation vector, in place (Rodrigues)."""
     angle = np.sqrt(x * x + y * y + z * z) + 1e-12
-    sine, versine, rotation = np.sin(angle) / angle, (1 - np.cos(angle)) / angle**2, state.rotation
-    for axis in range(3):  # Rodrigues
+    sine, versine = np.sin(angle) / angle, (1 - np.cos(angle)) / angle**2
+    for axis in range(3):
         a, b, c = rotation[0, axis], rotation[1, axis], rotation[2, axis]
         u, v, w = y * c - z * b, z * a - x * c, x * b - y * a
         rotation[0, axis] = a + sine * u + versine * (y * w - z * v)
         rotation[1, axis] = b + sine * v + versine * (z * u - x * w)
         rotation[2, axis] = c + sine * w + versine * (x * v - y * u)
-        state.position[axis] += step[3 + axis]
-    for k in range(len(state.shape)):
-        state.shape[k] += step[6 + k]
 
 
 @kernel
@@ -334,14 +361,18 @@ def solve_in_place(matrix: np.ndarray, vector: np.ndarray) -> None:
 
 
 @kernel
-def score(model: Model, level: int, out: Evidence) -> float:
-    """Mean correlation of image and model over the cells that face the camera. Outside the image it is 0."""
-    likeness, total = 0.0, 1e-9
-    for i in range(model.starts[level], model.starts[level + 1]):
-        weight = model.worth[i] * abs(out.cells[FACING, i]) ** 2
-        likeness += weight * out.cells[LIKENESS, i]
-        total += weight
-    return likeness / total
+def scores(regions: np.ndarray, worth: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """Mean correlation of image and model in each of `regions` (r, n), given `Evidence.cells`.
+
+    Cells count as far as they face the camera, and as 0 outside the image. A region that is turned away,
+    or has nothing to see, gets NaN.
+    """
+    weights, result = worth * found[FACING] ** 2, np.empty(len(regions))
+    weighted = weights * found[LIKENESS]
+    for row, region in enumerate(regions):
+        total = _long_dot(region, weights)
+        result[row] = _long_dot(region, weighted) / total if total > _LEAST_SEEN else np.nan
+    return result
 
 
 @kernel

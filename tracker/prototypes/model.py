@@ -33,6 +33,7 @@ class Model(NamedTuple):
     home: np.ndarray  # (3,) float64: the line of sight to the base image, in the model's axes
     rest: np.ndarray  # (K,) float64: where the prior on the shape weights is centred
     stiffness: np.ndarray  # (K, 3) float64: that prior's precision, and its slopes above and below `rest`
+    rivalry: np.ndarray = np.zeros((0, 0))  # (K, K) or empty: what each weight adds to another's upward slope
 
 
 class State(NamedTuple):

@@ -1,0 +1,88 @@
+"""One round of learning: register every keyframe to the base image, then correct the geometry."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tracker.compiled import kernel
+from tracker.learning.geometry import Sightings, refine_depth, refine_flows
+from tracker.learning.keyframes import Keyframe
+from tracker.learning.layout import face_layout
+from tracker.learning.likeness import Likeness
+from tracker.prototypes.cells import SHIFT_X, SHIFT_Y, Evidence
+from tracker.prototypes.fitter import (
+    Search,
+    advance,
+    cell_slopes,
+    cell_trust,
+    cell_variance,
+    descend,
+    look,
+    shape_prior,
+)
+from tracker.prototypes.model import Model, State
+from tracker.prototypes.pyramid import Pyramid
+
+_REGISTER = Search(steps=2)
+_AT_REST = 0.12  # a smaller shape weight is taken for a trick of the light, and left to the texture
+
+
+def improve(likeness: Likeness, rest: np.ndarray) -> Likeness:
+    """Keyframes are matched without texture prototypes, which would only confirm their old places."""
+    base, *others = likeness.keyframes
+    if not others:
+        return likeness
+    layout, model, geometry = face_layout(), likeness.plain._replace(rest=rest), likeness.geometry
+    fine, evidence = len(geometry.depth), Evidence.empty(len(model.base))
+    seen = Sightings.empty(len(others), len(rest), fine)
+    states = [keyframe.state._replace(texture=keyframe.state.texture[..., :0]).copy() for keyframe in others]
+    for row, (keyframe, state) in enumerate(zip(others, states, strict=True)):
+        _sight(model, keyframe.pyramid, state, _REGISTER, evidence, seen, row)
+
+    places = model.frames[0, :, :fine]
+    depth, held, steps = refine_depth(seen, geometry.rays(places.T).T, geometry.depth, rest, layout)
+    fixes, flow_variance, flow_steps = refine_flows(seen, places, geometry.flow_fixes, layout)
+    for state, step, carried in zip(states, steps, flow_steps, strict=True):
+        advance(state, step)
+        advance(state, np.concatenate([state.rotation @ carried[:3], state.rotation @ carried[3:], 0 * rest]))
+        np.copyto(state.shape, rest, where=np.abs(state.shape - rest) < _AT_REST)
+    depth_variance = 1 / (1 / layout.depth_variance[:fine] + held)
+    geometry = replace(
+        geometry, depth=depth, depth_variance=depth_variance, flow_fixes=fixes, flow_variance=flow_variance
+    )
+    return Likeness.of((base, *map(Keyframe.moved, others, states)), geometry)
+
+
+@kernel
+def _sight(
+    model: Model, pyramid: Pyramid, state: State, search: Search, out: Evidence, seen: Sightings, row: int
+) -> None:
+    """Fit a keyframe on both fine levels at once, and write its row of `seen`."""
+    cells = np.nonzero(model.worth[: model.starts[2]])[0]
+    precision = np.zeros((seen.slopes.shape[1], seen.slopes.shape[1]))
+    for step in range(search.steps):
+        for level in range(2):
+            lo, hi = model.starts[level], model.starts[level + 1]
+            look(model, pyramid, state, level, lo + np.nonzero(model.worth[lo:hi])[0], step == 0, search, out)
+        if descend(model, state, cells, search, 0.0, out, precision) < search.settled:
+            break
+    slopes, found = cell_slopes(model, state, cells, out), out.cells[:, cells]
+    trust = cell_trust(found, cell_variance(model, state, state.shape, cells), found[:2], True)
+    for at, i in enumerate(cells):
+        a = np.sqrt(trust[0, at] + np.float32(1e-9))  # Cholesky: trust = [[a, 0], [b, c]] [[a, b], [0, c]]
+        b = trust[1, at] / a
+        c = np.sqrt(max(trust[2, at] - b * b, np.float32(0)))
+        seen.shifts[row, 0, i] = a * found[SHIFT_X, at] + b * found[SHIFT_Y, at]
+        seen.shifts[row, 1, i] = c * found[SHIFT_Y, at]
+        for p in range(len(slopes)):
+            seen.slopes[row, p, 0, i] = a * slopes[p, 0, at] + b * slopes[p, 1, at]
+            seen.slopes[row, p, 1, i] = c * slopes[p, 1, at]
+        for axis in range(3):
+            for way in range(2):
+                for other in range(3):
+                    seen.moves[row, axis, way, i] += (
+                        state.rotation[other, axis] * seen.slopes[row, 3 + other, way, i]
+                    )
+    prior = shape_prior(model, state.shape)
+    for k in range(len(prior)):
+        seen.shapes[row, k], seen.priors[row, k] = state.shape[k], prior[k]

@@ -1,0 +1,101 @@
+"""Learning one person while they are tracked: what to keep, and when there is time to study it."""
+
+from concurrent.futures import Executor, Future
+from dataclasses import replace
+
+import numpy as np
+
+from tracker.learning.expressions import channels_of_measures, measure_map
+from tracker.learning.eyes import Eyes, eye_frames
+from tracker.learning.keyframes import Keyframe, signature, thinned
+from tracker.learning.learner import improve
+from tracker.learning.likeness import Likeness
+from tracker.learning.neutral import Neutral
+from tracker.threads import one_thread
+
+MOST_KEYFRAMES = 40
+_MOST_WAITING = 12
+# Learning is paid for in frames seen, never by the clock, so that a file gives the same rows twice.
+# A round costs `_ROUND_COST` and 1 for each keyframe. Each frame earns from the first rate to the last.
+_ROUND_COST = 12
+_FIRST_RATE, _LAST_RATE, _RATE_DECAY = 1.6, 0.15, 0.95
+SEASONED = 100  # rounds, from which learning goes at its last rate
+
+
+class Student:
+    """`reach` (shape channels,) is the raw value of each channel when this user gives it their all."""
+
+    def __init__(
+        self,
+        likeness: Likeness,
+        eyes: Eyes,
+        neutral: Neutral,
+        reach: np.ndarray | None = None,
+        rounds: int = 0,
+    ) -> None:
+        self.eyes, self.neutral, self.rounds = eyes, neutral, rounds
+        self.reach = np.ones(len(channels_of_measures())) if reach is None else reach
+        self.waiting: list[Keyframe] = []
+        self._credit = 0.0 if rounds else 2.0 * _ROUND_COST
+        self._studying: Future[Likeness] | None = None
+        self.adopt(likeness)
+
+    @property
+    def eagerness(self) -> float:
+        """From 1 at first sight towards 0."""
+        return _RATE_DECAY**self.rounds
+
+    def adopt(self, likeness: Likeness) -> None:
+        """Track with `likeness` from now on, whatever is being studied meanwhile."""
+        self.likeness, self._studying = likeness, None
+        geometry = likeness.geometry
+        self.model = likeness.model._replace(rest=self.neutral.rest)
+        self.eye_frames, self.measures = eye_frames(geometry.mesh), measure_map(geometry.modes)
+        self.channel_map = channels_of_measures() @ self.measures / self.reach[:, None]
+        self._known = np.array([signature(each.state) for each in (*likeness.keyframes, *self.waiting)])
+
+    def observe_rest(self, seconds: float, weights: np.ndarray) -> None:
+        if self.neutral.observe(seconds, weights, self.measures):
+            self.model = self.model._replace(rest=self.neutral.rest)
+
+    def wants(self, point: np.ndarray) -> bool:
+        """Whether a frame with this `signature` would be news."""
+        apart = self._known - point
+        return len(self.waiting) < _MOST_WAITING and np.einsum("ij,ij->i", apart, apart).min() > 1
+
+    def keep(self, keyframe: Keyframe) -> None:
+        self.waiting.append(keyframe)
+        self._known = np.vstack([self._known, signature(keyframe.state)])
+
+    def study(self, background: Executor | None) -> None:
+        """Call once a frame. Runs a round if one has been earned: at once, or on `background`."""
+        if self._studying is not None:
+            if self._studying.done():
+                self.adopt(self._studying.result())
+            return
+        cost = _ROUND_COST + len(self._known)
+        self._credit = min(self._credit + _LAST_RATE + _FIRST_RATE * self.eagerness, 2.0 * cost)
+        if self.waiting and self._credit >= cost:
+            self._credit -= cost
+            if background is None:
+                self.adopt(_round(*self._homework()))
+            else:
+                self._studying = background.submit(_round, *self._homework())
+
+    def study_hard(self, rounds: int) -> None:
+        if self._studying is not None:
+            self.adopt(self._studying.result())
+        for _ in range(rounds):
+            self.adopt(_round(*self._homework()))
+
+    def _homework(self) -> tuple[Likeness, np.ndarray]:
+        keyframes = thinned([*self.likeness.keyframes, *self.waiting], MOST_KEYFRAMES)
+        self.waiting, self.rounds = [], self.rounds + 1
+        return replace(self.likeness, keyframes=tuple(keyframes)), self.neutral.rest
+
+
+@one_thread()
+def _round(likeness: Likeness, rest: np.ndarray) -> Likeness:
+    better = improve(likeness, rest)
+    _ = better.model, better.geometry.ispm  # built here, which may be off the frame path
+    return better
