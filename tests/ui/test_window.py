@@ -7,7 +7,7 @@ import pytest
 from rigs import MjpegServer, spawn, wait_until, write_video
 
 from tracker.demo import clip
-from tracker.settings import Settings
+from tracker.settings import Settings, TrackingSettings
 from tracker.ui.engine import Feed
 from tracker.ui.qt import start_qt
 
@@ -105,7 +105,7 @@ def test_a_stream_that_is_killed_is_said_to_be_and_comes_back(user, camera):
     user.wait(lambda: window.pose.angles["yaw"].text() == "-")
     camera.start()
     user.sees("Tracking")
-    user.wait(lambda: not window.notices.messages)
+    user.wait(lambda: "source" not in window.notices.messages)
 
 
 def test_the_keyboard_sets_up_games_and_the_choice_is_kept(user, camera, receiver, config_folder):
@@ -152,7 +152,7 @@ def test_with_no_camera_it_says_so_and_offers_the_demo_with_an_avatar(user):
     user.tab_to(window.sources)
     user.press("End")
     user.wait(lambda: window.engine.monitor.sight and window.engine.monitor.sight.result.pose)
-    assert window.sources.currentText() == "Demo" and not window.notices.messages
+    assert window.sources.currentText() == "Demo" and "source" not in window.notices.messages
     avatar = window.panels["Avatar"]
     window.tabs.setCurrentIndex(list(window.panels).index("Avatar"))
     avatar.switch.click()
@@ -188,6 +188,25 @@ def test_a_calibration_can_be_skipped_through_or_cancelled(user, camera, config_
     user.reads("No profile was saved")
     user.sees("Tracking")
     assert not list(config_folder.rglob("*.npz"))
+
+
+def test_a_calibration_makes_a_profile_and_puts_it_to_use(user, demo_clip, config_folder):
+    with MjpegServer(shot.frame for shot in demo_clip) as server:
+        window = user.open(server.url)
+        user.wait(window.calibrate.isEnabled)
+        user.press("alt+l")
+        user.wait(lambda: "Step 3" in window.prompts.step.text())  # it has seen both turns
+        assert "Yaw: -" in window.prompts.coverage.text()
+        user.wait(lambda: window.prompts.skip.click() or "calibration" in window.notices.messages)
+        user.wait(window.calibrate.isEnabled)
+    (profile,) = (config_folder / "profiles").iterdir()
+    assert (
+        "saved and in use" in window.notices.messages["calibration"]
+        and "profile" not in window.notices.messages
+    )
+    assert window.profiles.currentText() == profile.stem and Settings().get(TrackingSettings).profile == str(
+        profile
+    )
 
 
 def test_a_minimised_window_draws_nothing_and_still_sends(user, camera, receiver):

@@ -37,7 +37,7 @@ class Prompter(Readout):
             (f"[{'x' if seen else ' '}] {name}  ", "green" if seen else "")
             for name, seen in prompt.goals.items()
         ]
-        skipping = f"Enter skips this step; it skips itself in {prompt.seconds_left:.0f} s."
+        skipping = f"Enter skips, or wait {prompt.seconds_left:.0f} s."
         return [Text(prompt.hint, "bold"), Text.assemble(*goals, (skipping, "dim")), super().lines(result)[0]]
 
     def _skip_on_enter(self) -> None:

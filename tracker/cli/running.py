@@ -7,7 +7,7 @@ from typing import Self
 
 import typer
 
-from tracker.cli.readout import Readout, tell
+from tracker.cli.readout import Readout, console, tell
 from tracker.errors import ProtoposeError
 from tracker.hotkeys import Hotkeys
 from tracker.loop import Estimator, Loop, Summary
@@ -66,6 +66,10 @@ class Run:
         with ExitStack() as opened:
             opened.enter_context(self.source)
             check_outputs(writes, [*self.source.files, profile, *reads])
+            if console.is_terminal:
+                from tracker.first_run import announcing_compilation
+
+                opened.enter_context(announcing_compilation(tell))
             self._opened = opened.pop_all()
 
     def __enter__(self) -> Self:

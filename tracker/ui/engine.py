@@ -127,6 +127,12 @@ class Engine:
         self._lock.notify()
 
     def _work(self) -> None:
+        from tracker.first_run import announcing_compilation
+
+        with announcing_compilation(partial(self._listener.say, "tracker")):
+            self._serve()
+
+    def _serve(self) -> None:
         while True:
             with self._lock:
                 self._lock.wait_for(lambda: self._restart)

@@ -30,15 +30,19 @@ class Monitor(PictureOutput):
     def clear(self) -> None:
         self.sight: Sight | None = None
         self.history.clear()
-        self._centring = Centring()
+        self._centring, self._centred = Centring(), False
 
     def write_picture(self, result: Result, image: np.ndarray) -> None:
+        if not self.watched and self._centred:
+            return
         self.frames += self.sight is None or image is not self.sight.image
         centred = self._centring.update(result)
         self.sight = Sight(result, image, centred if result.pose else None)
+        self._centred = self.sight.centred is not None
         self.history.append((result.time, self.sight.centred))
         if self.watched:
             self._changed()
 
     def centre(self) -> None:
         self._centring.centre()
+        self._centred = False

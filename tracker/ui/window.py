@@ -32,7 +32,7 @@ _VIDEOS = "Videos (*.mp4 *.mov *.mkv *.webm *.avi *.wmv *.m4v)"
 _GAUGE_SECONDS = 0.06  # numbers that change faster cannot be read
 # For each phase without a picture: the state, and the words that stand in for the preview.
 _IDLE = {
-    "starting": ("Starting", "Starting…\nThe first time takes a little longer."),
+    "starting": ("Starting", "Starting…"),
     "running": (
         "Waiting for a picture",
         "No picture yet.\nTo look around without a camera, set Source to Demo.",

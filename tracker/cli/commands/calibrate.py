@@ -21,7 +21,10 @@ def calibrate(
     rotate: options.Rotate = None,
     fps: options.Fps = 30.0,
 ) -> None:
-    """Learn a face from about 20 seconds of it: guided on a camera, unguided on a recording."""
+    """Learn a face, and save it as a profile.
+
+    On a camera it guides you. On a recording, of about 20 seconds, it uses whatever is there.
+    """
     from tracker.cli.prompter import Prompter
     from tracker.cli.readout import tell
     from tracker.cli.running import Run

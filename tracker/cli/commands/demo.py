@@ -23,7 +23,10 @@ def demo(
     realtime: options.Realtime = False,
     send: options.Send = None,
 ) -> None:
-    """Track a photograph that is made to move, and print the error and speed. Needs no camera or display."""
+    """See it work, with no camera or display.
+
+    Tracks a photograph that is made to move in a known way, and prints the error and speed.
+    """
     import statistics
     from dataclasses import replace
 

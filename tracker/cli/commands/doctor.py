@@ -10,7 +10,7 @@ def register(app: typer.Typer) -> None:
 
 
 def doctor(source: options.Source = None) -> None:
-    """Check the camera, display, pointer and speed, and say how to mend what is wrong."""
+    """Check the camera, display, pointer and speed. Says how to mend what is wrong."""
     from tracker.cli.checks import run_checks
 
     healthy = True
