@@ -54,6 +54,12 @@ def opaque(image: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(np.clip(image, 0, 255).astype(np.uint8), cv2.COLOR_BGR2BGRA)
 
 
+def shows(image: np.ndarray, corners: np.ndarray) -> bool:
+    """Whether a BGRA image is anything but clear in the box around these pixels (n, 2)."""
+    (left, top), (right, bottom) = corners.min(axis=0).astype(int), corners.max(axis=0).astype(int) + 2
+    return bool(image[top:bottom, left:right, 3].any())
+
+
 def rim_points() -> np.ndarray:
     """For each spoke of the head, clockwise and the first again, the nearest point of the face."""
     oval = np.array(load_face().spec["outlines"]["oval"])

@@ -12,8 +12,6 @@ from tracker.learning.teacher import FaceTeacher, Region, silenced
 from tracker.lens import Lens
 
 _EXTENT = np.array([[-25.0, -20.0], [25.0, 32.0]])  # cm about the eyes: as much as a bust needs
-_FINEST = 26.0  # pixels to the cm
-_DISTANCE = 90.0  # cm; a photograph does not say how far away it was taken
 
 
 @dataclass(frozen=True)
@@ -29,13 +27,22 @@ class Likeness:
 
     @classmethod
     def from_picture(
-        cls, picture: np.ndarray, name: str = "the picture", most_turn: float = 25
+        cls,
+        picture: np.ndarray,
+        name: str = "the picture",
+        *,
+        most_turn: float = 25,
+        finest: float = 26,
+        distance: float = 90,
     ) -> "Likeness":
-        """The largest face of a BGR picture. Past `most_turn` degrees, too much of it is hidden."""
+        """The largest face of a BGR picture, at up to about `finest` pixels to the cm.
+
+        Past `most_turn` degrees, too much of the face is hidden. `distance` is the camera's, in cm.
+        """
         teacher = FaceTeacher()
         try:
             points = teacher.label_photograph(picture)
-            if points is not None and (shrink := _FINEST / _scale(points)) < 0.8:
+            if points is not None and (shrink := finest / _scale(points)) < 0.8:
                 picture = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
                 points = teacher.label(picture, Region.around_face((points + 0.5) * shrink - 0.5))
         finally:
@@ -51,7 +58,7 @@ class Likeness:
         image = cv2.warpAffine(picture, level, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
         seen = cv2.warpAffine(np.full(picture.shape[:2], 255, np.uint8), level, size)
         points[:, :2] = points[:, :2] @ level[:, :2].T + level[:, 2]
-        lens = Lens(_DISTANCE * scale, *origin)
+        lens = Lens(distance * scale, *origin)
         shape, rotation, position = face.place(points, lens)
         if (turn := np.degrees(np.arccos(min(rotation[2, 2], 1)))) > most_turn:
             raise ProtoposeError(

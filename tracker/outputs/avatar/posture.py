@@ -19,12 +19,13 @@ class Posture(NamedTuple):
     pose: Pose
     channels: Mapping[str, float]
     weights: np.ndarray | None = None
+    in_mirror: bool = False
 
     def mirrored(self) -> "Posture":
-        """As a mirror shows it. Shape weights have no mirror image, and are dropped."""
+        """As a mirror shows it. Shape weights have no mirror image, and stay as they are."""
         yaw, pitch, roll, x, y, z = self.pose
         channels = {_other_side(name): value for name, value in self.channels.items()}
-        return Posture(Pose(-yaw, pitch, -roll, -x, y, z), channels)
+        return Posture(Pose(-yaw, pitch, -roll, -x, y, z), channels, self.weights, not self.in_mirror)
 
 
 class Follower:
@@ -37,6 +38,11 @@ class Follower:
         self._centring = Centring(hold=_HOLD, ease=_EASE)
         self._awaits_face = not settle
         self._last: Result | None = None
+
+    @property
+    def presence(self) -> float:
+        """1 while the face is seen, down to 0 at rest."""
+        return self._centring.presence
 
     def centre(self) -> None:
         self._awaits_face = False
@@ -53,7 +59,7 @@ class Follower:
         pose = self._centring.update(result)
         if pose is None or self._last is None:
             return Posture(REST, {})
-        presence, weights = self._centring.presence, self._last.weights
+        presence, weights = self.presence, self._last.weights
         channels = {name: presence * (value or 0.0) for name, value in self._last.channels.items()}
         return Posture(pose, channels, None if weights is None else presence * weights)
 

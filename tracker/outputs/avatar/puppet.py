@@ -1,6 +1,7 @@
 """One picture of a face, turned in true perspective and animated over a mesh."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -53,12 +54,14 @@ class Puppet:
         }
         self._images: list[np.ndarray] = []
         self._parts: list[tuple[np.ndarray, np.ndarray, int]] = []
+        self._tops = {"face": _GUTTER}  # where in the atlas the images that may be repainted begin
         self._add_bust()
         self._eyes = {side: self._add_eye(side) for side in _IRIS}
         lips = [face.spec["outlines"][name] for name in ("upper_lip", "lower_lip")]
-        gap = bust.strip(np.array(lips))
+        gap = mouth_triangles()
         tiles = features.mouth(likeness, lips[0] + lips[1][::-1])
         self._throat = self._add(gap, np.zeros((len(gap), 3, 2)), tiles[0], _INSIDE)
+        self._tops["teeth"] = sum(map(len, self._images)) + _GUTTER
         self._teeth = self._add(gap, np.zeros((len(gap), 3, 2)), tiles[1], _TEETH)
 
         self._triangles = np.vstack([triangles for triangles, _, _ in self._parts])
@@ -72,6 +75,20 @@ class Puppet:
         width = max(image.shape[1] for image in self._images)
         self.atlas = np.vstack([np.pad(x, ((0, 0), (0, width - x.shape[1]), (0, 0))) for x in self._images])
         self._shrunk = {0: self.atlas}
+
+    def image(self, name: Literal["face", "teeth"]) -> np.ndarray:
+        """A BGRA copy of the likeness's picture, or of the tile of upper teeth."""
+        height, width = self.likeness.matte.shape if name == "face" else (features.TILE_SIDE,) * 2
+        return self.atlas[self._tops[name] :][:height, :width].copy()
+
+    def repaint(self, name: Literal["face", "teeth"], patch: np.ndarray, left: int = 0, top: int = 0) -> None:
+        """Put a BGRA patch into one of those images."""
+        corner = np.array([left, self._tops[name] + top])
+        for atlas in self._shrunk.values():
+            zoom = np.divide(atlas.shape[1::-1], self.atlas.shape[1::-1])
+            (x, y), (width, height) = np.round([corner * zoom, patch.shape[1::-1] * zoom]).astype(int)
+            shrunk = cv2.resize(patch, (width, height), interpolation=cv2.INTER_AREA)
+            atlas[y : y + height, x : x + width] = shrunk
 
     def express(self, channels: Mapping[str, float | None]) -> np.ndarray:
         """The face (468, 3) with this expression. Channels that are absent are at rest."""
@@ -162,6 +179,7 @@ class Puppet:
         x, y = np.abs(self._body[:, 0]), self._body[:, 1] - self.shape[152, 1]
         self._on_shoulders = np.clip((y + 6) / 10 + np.maximum(x - 6, 0) / 8 * (y > -4), 0, 1)
         grid = bust.strip(np.arange(len(self._body)).reshape(body.points.shape[:2]))
+        grid = grid[[bust.shows(body.image, corners) for corners in body.uv.reshape(-1, 2)[grid]]]
         self._add(grid + MESH_POINTS + len(self._around), body.uv.reshape(-1, 2)[grid], body.image, _BODY)
 
     def _add_eye(self, side: str) -> tuple[np.ndarray, np.ndarray]:
@@ -173,6 +191,11 @@ class Puppet:
         across = np.interp(self.shape[lid, 0], np.sort(self.shape[[upper[0], upper[-1]], 0]), [0, 1])
         uv = np.dstack([across, np.isin(lid, upper)]) * (features.TILE_SIDE - 1)
         return ball, self._add(lid, uv, features.eyelid(self.likeness, _UNDER_EYE[side]), _HEAD)
+
+
+def mouth_triangles() -> np.ndarray:
+    """Those between the lips."""
+    return bust.strip(np.array([load_face().spec["outlines"][name] for name in ("upper_lip", "lower_lip")]))
 
 
 def _lids(side: str) -> tuple[list[int], list[int]]:

@@ -1,5 +1,6 @@
 """Results in, pictures of an avatar out."""
 
+import zipfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,19 +10,34 @@ import numpy as np
 from PIL import ImageColor
 
 from tracker.errors import ProtoposeError
+from tracker.learning.profile import Profile
 from tracker.outputs.avatar.cartoon import Cartoon
+from tracker.outputs.avatar.likeness import Likeness
+from tracker.outputs.avatar.portrait import Portrait
 from tracker.outputs.avatar.posture import Follower, Posture
+from tracker.outputs.avatar.puppet import Puppet
+from tracker.outputs.avatar.resynthesis import Resynthesis
 from tracker.outputs.avatar.settings import BACKGROUND
 from tracker.outputs.base import Output
+from tracker.outputs.centring import REST
 from tracker.pipeline.result import Result
 from tracker.sources.images import IMAGE_SUFFIXES, read_image
 
+DEFAULT_SIZE = (1280, 720)
 SIDES = range(16, 4097)
 _KEY_GREEN = "#00ff00"  # CSS's "green" is half as bright as the one that keyers expect
 
 
 class Character(Protocol):
     def draw(self, canvas: np.ndarray, posture: Posture, time: float) -> None: ...
+
+
+class Scene(Protocol):
+    size: tuple[int, int]
+
+    def draw(self, result: Result) -> np.ndarray: ...
+
+    def centre(self) -> None: ...
 
 
 class Screen(Protocol):
@@ -39,13 +55,11 @@ def open_character(path: Path | str | None = None) -> Character:
     path = Path(path).expanduser()
     if path.suffix.lower() == ".svg":
         return Cartoon(path)
-    from tracker.outputs.avatar.likeness import Likeness
-    from tracker.outputs.avatar.portrait import Portrait
-    from tracker.outputs.avatar.puppet import Puppet
-
     if path.suffix.lower() in IMAGE_SUFFIXES:
         return Portrait(Puppet(Likeness.from_picture(read_image(path), str(path))))
-    raise ProtoposeError(f"{path} is neither a cartoon (.svg) nor a photograph.")
+    if path.is_file() and not zipfile.is_zipfile(path):
+        raise ProtoposeError(f"{path} is not a cartoon (.svg), a photograph (.jpg, .png) or a whole profile.")
+    return Resynthesis(Profile.load(path), f"the profile {path}")
 
 
 def backdrop(size: tuple[int, int], colour: str) -> np.ndarray:
@@ -71,14 +85,16 @@ class Stage:
         self,
         character: Character,
         *,
-        size: tuple[int, int] = (1280, 720),
+        size: tuple[int, int] = DEFAULT_SIZE,
         background: str = BACKGROUND,
         mirror: bool = True,
         settle: bool = True,
     ) -> None:
-        self._character, self._mirror = character, mirror
+        self.size, self._character, self._mirror = size, character, mirror
         self._backdrop = backdrop(size, background)
         self._follower = Follower(settle=settle)
+        # The first picture may have to compile, which is better done before frames arrive.
+        character.draw(self._backdrop.copy(), Posture(REST, {}), 0.0)
 
     def centre(self) -> None:
         self._follower.centre()
@@ -93,16 +109,16 @@ class Stage:
 class AvatarOutput(Output):
     """Draws each Result once, for all of its screens."""
 
-    def __init__(self, stage: Stage, screens: Sequence[Screen]) -> None:
-        self._stage, self._screens = stage, screens
+    def __init__(self, scene: Scene, screens: Sequence[Screen]) -> None:
+        self._scene, self._screens = scene, screens
 
     def write(self, result: Result) -> None:
-        picture = self._stage.draw(result)
+        picture = self._scene.draw(result)
         for screen in self._screens:
             screen.add(picture, result.time)
 
     def centre(self) -> None:
-        self._stage.centre()
+        self._scene.centre()
 
     def close(self) -> None:
         with ExitStack() as closing:

@@ -1,0 +1,163 @@
+"""`protopose avatar`."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tracker.cli import options
+from tracker.errors import ProtoposeError
+
+if TYPE_CHECKING:
+    from tracker.cli.running import Run
+    from tracker.outputs.avatar.stage import Screen
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(avatar)
+
+
+def avatar(
+    source: options.Source = None,
+    character: Annotated[
+        Path | None,
+        typer.Option(
+            "--avatar", metavar="FILE", help="A cartoon (.svg), a photograph, or a profile. Default: Juniper."
+        ),
+    ] = None,
+    video: Annotated[
+        Path | None, typer.Option(metavar="OUT.mp4", help="Write the avatar to a video.")
+    ] = None,
+    record: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="OUT.ppw", help="Write only each frame's weights. Give the file as SOURCE to play it."
+        ),
+    ] = None,
+    virtual_camera: Annotated[
+        bool, typer.Option("--virtual-camera", help="Offer the avatar to other programs as a webcam.")
+    ] = False,
+    window: Annotated[
+        bool | None,
+        typer.Option(
+            "--window/--no-window",
+            help="Default: a window, unless one of the three above is given.",
+            show_default=False,
+        ),
+    ] = None,
+    background: Annotated[
+        str | None,
+        typer.Option(metavar="COLOUR", help="A name or #rrggbb; green, blue or magenta to key it out."),
+    ] = None,
+    size: Annotated[
+        str | None, typer.Option(metavar="WxH", help="Of the picture. Default: 1280x720.")
+    ] = None,
+    mirror: Annotated[
+        bool | None,
+        typer.Option(
+            "--mirror/--no-mirror", help="Move as in a mirror, which is the default.", show_default=False
+        ),
+    ] = None,
+    profile: options.Profile = None,
+    fov: options.Fov = None,
+    smoothing: options.Smoothing = 1.0,
+    realtime: options.Realtime = False,
+    send: options.Send = None,
+    rotate: options.Rotate = None,
+) -> None:
+    """Show a character that moves as you do. In its window C centres, P pauses and Q quits."""
+    from tracker.cli.readout import tell
+    from tracker.cli.running import Run
+    from tracker.outputs.avatar.playback import Playback, Replay
+    from tracker.outputs.avatar.recording import SUFFIX, WeightsWriter
+    from tracker.outputs.avatar.resynthesis import Resynthesis
+    from tracker.outputs.avatar.settings import AvatarSettings
+    from tracker.outputs.avatar.stage import DEFAULT_SIZE, AvatarOutput, Scene, Stage, open_character
+    from tracker.outputs.base import Output
+    from tracker.settings import Settings
+    from tracker.sources.opening import is_camera, is_url
+
+    window = not (video or record or virtual_camera) if window is None else window
+    if not (window or video or record or virtual_camera or send):
+        raise ProtoposeError("With --no-window, give --video, --record, --virtual-camera or --send.")
+    pixels, realtime = _parse_size(size), realtime or window or virtual_camera
+    if window:
+        _start_qt()
+    playback = Playback(Path(source), realtime) if source and source.lower().endswith(SUFFIX) else None
+    saved = Settings().get(AvatarSettings) if is_camera(source or "") else AvatarSettings()
+    character = character or (profile if playback else None) or (Path(saved.file) if saved.file else None)
+
+    scene: Scene | None = None
+    if window or video or virtual_camera:
+        # Before the source is opened, so that a slow start costs it no frames.
+        actor, background = open_character(character), background or saved.background
+        if playback and isinstance(actor, Resynthesis):
+            scene = Replay(actor, playback.recording, size=pixels, background=background)
+        else:
+            scene = Stage(
+                actor,
+                size=pixels or DEFAULT_SIZE,
+                background=background,
+                mirror=saved.mirror if mirror is None else mirror,
+                settle=is_camera(source or "") or is_url(source or ""),
+            )
+
+    with Run(
+        playback or source,
+        profile=profile,
+        fov=fov,
+        smoothing=smoothing,
+        realtime=realtime,
+        send=send,
+        rotate=rotate,
+        writes=(video, record),
+        reads=(character,),
+    ) as run:
+        outputs: list[Output] = [WeightsWriter(record, run.source.rate)] if record else []
+        if scene:
+            outputs.append(AvatarOutput(scene, _screens(run, scene.size, video, window, virtual_camera)))
+        if playback is None:
+            summary = run.track(outputs)
+        else:
+            summary = run.drive(playback, outputs)
+            tell(f"Played {summary.frames} frames of {source}.")
+            if summary.signal is not None:
+                raise typer.Exit(128 + summary.signal)
+    if record and not summary.tracked:
+        raise ProtoposeError(f"With no face there was nothing to record, so {record} was not written.")
+
+
+def _parse_size(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (sides := re.fullmatch(r"\s*(\d{1,9})\s*[xX*\u00d7]\s*(\d{1,9})\s*", text)):
+        raise ProtoposeError(f"--size must be a width and a height, such as 1280x720, not {text!r}.")
+    return int(sides[1]), int(sides[2])
+
+
+def _start_qt() -> None:
+    from tracker.ui.qt import start_qt
+
+    try:
+        start_qt()
+    except ProtoposeError as error:
+        raise ProtoposeError(f"{error} With --video OUT.mp4 the avatar needs no window.") from error
+
+
+def _screens(
+    run: "Run", size: tuple[int, int], video: Path | None, window: bool, camera: bool
+) -> list["Screen"]:
+    from tracker.cli.readout import tell
+    from tracker.outputs.avatar.virtual_camera import VirtualCamera
+    from tracker.outputs.video import VideoWriter
+
+    screens: list[Screen] = [VideoWriter(video, run.source.rate)] if video else []
+    if camera:
+        screens.insert(0, device := VirtualCamera(size, run.source.rate))
+        tell(f"The avatar is on the camera {device.device}.")
+    if window:
+        from tracker.ui.avatar_window import AvatarWindow
+
+        screens.append(AvatarWindow(run.controls))
+    return screens
