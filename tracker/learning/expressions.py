@@ -26,6 +26,16 @@ def measure_map(modes: np.ndarray) -> np.ndarray:
     )
 
 
+def audited_difference(measures: np.ndarray, a: np.ndarray, b: np.ndarray) -> float:
+    """The most cm by which two sets of shape weights differ, in the `measures` that the teacher sees well."""
+    return float(np.abs(measures.dot(a - b)[_audited()]).max())
+
+
+@cache
+def _audited() -> np.ndarray:
+    return np.flatnonzero([each.get("audited", False) for each in load_face().spec["measures"].values()])
+
+
 @cache
 def channels_of_measures() -> np.ndarray:
     """(shape channels, measures)"""
@@ -40,6 +50,12 @@ def channels_of_measures() -> np.ndarray:
 def is_of_brows(table: str) -> np.ndarray:
     """Which entries of "modes", "measures" or "channels" belong to the brows. The rest are the mouth's."""
     return np.array(["brow" in name for name in load_face().spec[table]])
+
+
+@cache
+def needs_true_rest() -> np.ndarray:
+    """Which shape channels a fading smile would set off, if rest were judged from the smile."""
+    return np.array([name.startswith(("mouthPucker", "mouthFrown")) for name in load_face().spec["channels"]])
 
 
 @cache

@@ -37,7 +37,7 @@ _LID_HEIGHT = 0.7  # cm of skin above the lashes that a blink stretches
 # An example's marks: cm in the patch's axes. The iris is measured towards the nose.
 UPPER_LID, LOWER_LID, IRIS_IN, IRIS_DOWN = range(4)
 # What the model reads, as shares of their full range.
-CLOSED, WIDE, LOOK_IN, LOOK_DOWN = range(4)
+CLOSED, WIDE, LOOK_IN, LOOK_DOWN, NOVELTY = range(5)
 
 
 def _eye_points() -> np.ndarray:

@@ -10,6 +10,8 @@ import numpy as np
 
 from tracker.learning.layout import Layout
 
+_LEAST_TURN = 4.0  # degrees from the base view; from twice this a keyframe has its full say on depth
+_EXPRESSION_DOUBT = 2.0
 _SHOWN = 0.3  # the shape weight from which a keyframe teaches that mode's flow
 _ROUGH_SHARE = 0.5  # of a flow's prior variance: the part that neighbouring cells do not share
 _LASTING_SHARE = 0.1  # and the part that stays, since no two smiles are alike
@@ -31,10 +33,11 @@ class Sightings(NamedTuple):
 
 
 def refine_depth(
-    seen: Sightings, rays: np.ndarray, depth: np.ndarray, rest: np.ndarray, layout: Layout
+    seen: Sightings, turns: np.ndarray, rays: np.ndarray, depth: np.ndarray, rest: np.ndarray, layout: Layout
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """One Gauss-Newton step on the cells' offsets `depth` (m,) along `rays` (3, m), applied to `seen` too.
 
+    `turns` (F,) are the keyframes' degrees from the base view.
     Returns the new offsets, how firmly the keyframes hold each (a precision), and their own steps (F, P).
     """
     along = np.einsum("fawm,am->fwm", seen.moves, rays.astype(np.float32))
@@ -44,16 +47,22 @@ def refine_depth(
     own[:, range(count), range(count)] += np.hstack([np.full((frames, 6), 1e-3), seen.priors])
     own += 1e-6 * own * np.eye(count)  # more than the rounding of float32
     unmix = np.linalg.inv(np.linalg.cholesky(own)).astype(np.float32)
-    cross = (unmix @ np.einsum("fpwm,fwm->fpm", seen.slopes, along)).reshape(frames * count, -1)
+    cross = unmix @ np.einsum("fpwm,fwm->fpm", seen.slopes, along)  # (F, P, m)
     own_gradient = flat @ seen.shifts.reshape(frames, -1, 1)
     own_gradient[:, 6:, 0] += seen.priors * (seen.shapes - rest)
-    own_gradient = (unmix @ own_gradient).ravel()
+    own_gradient = unmix @ own_gradient
 
-    held = np.einsum("fwm,fwm->m", along, along)
-    normal = np.diag(held) - cross.T @ cross + layout.depth_precision  # Schur complement
-    gradient = np.einsum("fwm,fwm->m", along, seen.shifts) - own_gradient @ cross
+    # Near the base view depth hardly shows, and what seems to be depth is an error in the flows.
+    say = np.clip(turns / _LEAST_TURN - 1, 0, 1) / (1 + _EXPRESSION_DOUBT * np.sum(seen.shapes**2, axis=1))
+    say = say.astype(np.float32)[:, None, None]
+    heeded, weighted = (say * cross).reshape(frames * count, -1), say * along
+    held = np.einsum("fwm,fwm->m", weighted, along)
+    normal = (
+        np.diag(held) - heeded.T @ cross.reshape(heeded.shape) + layout.depth_precision
+    )  # Schur complement
+    gradient = np.einsum("fwm,fwm->m", weighted, seen.shifts) - own_gradient.ravel() @ heeded
     step = -np.linalg.solve(normal, gradient + layout.depth_precision @ depth).astype(np.float32)
-    own_steps = -(own_gradient + cross @ step).reshape(frames, 1, count) @ unmix
+    own_steps = -(own_gradient[:, :, 0] + cross @ step)[:, None] @ unmix
     seen.shifts[:] += along * step + (own_steps @ flat).reshape(along.shape)
     seen.shapes[:] += own_steps[:, 0, 6:]
     return depth + step, held, own_steps[:, 0].astype(float)

@@ -1,5 +1,6 @@
 """The prototype store: the few frames of a user that the model is learned from."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -35,6 +36,12 @@ def line_of_sight(state: State) -> np.ndarray:
     return state.position.dot(state.rotation) / np.sqrt(state.position.dot(state.position))
 
 
+def degrees_turned(state: State) -> float:
+    """Between the way that the face points and the camera."""
+    (x, y, z), (a, b, c) = state.position.tolist(), state.rotation[:, 2].tolist()
+    return math.degrees(math.acos(max(min((x * a + y * b + z * c) / math.hypot(x, y, z), 1.0), -1.0)))
+
+
 @dataclass(frozen=True, eq=False)
 class Keyframe:
     """A crop of one frame, with the model's place in it."""
@@ -44,6 +51,7 @@ class Keyframe:
     state: State
     pyramid: Pyramid = field(repr=False)
     channels: np.ndarray  # what was reported of it
+    vouched: np.ndarray  # the shape weights that it was taken with
 
     @classmethod
     def cut(cls, frame: np.ndarray, lens: Lens, state: State, channels: np.ndarray) -> "Keyframe":
@@ -55,7 +63,14 @@ class Keyframe:
             image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
         centre = zoom * (lens.centre_x - left + 0.5) - 0.5, zoom * (lens.centre_y - top + 0.5) - 0.5
         crop_lens = Lens(zoom * lens.focal, *centre)
-        return cls(image.copy(), crop_lens, state.copy(), head_pyramid(frame, lens, state), channels)
+        return cls(
+            image.copy(),
+            crop_lens,
+            state.copy(),
+            head_pyramid(frame, lens, state),
+            channels,
+            state.shape.copy(),
+        )
 
     def moved(self, state: State) -> "Keyframe":
         return replace(self, state=state)

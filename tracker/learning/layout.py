@@ -15,7 +15,9 @@ SPACING = 0.15  # cm between samples on the finest level
 LEVELS = 3
 PARTS, _MOUTH = 5, 4  # the face's four quarters and the mouth, each with texture prototypes of its own
 TEXTURES = 6  # prototypes for each part and level
-WHOLE, LOWER_FACE, AROUND_EYES, ZONES = 0, 1, (2, 3), slice(2, None)  # rows of Layout.regions
+# Rows of Layout.regions.
+WHOLE, WITHOUT_EYES, AROUND_EYES, MOUTH_ZONE = 0, 1, (2, 3), 6
+UPPER_ZONES, LOWER_ZONES = slice(2, 6), slice(6, 9)
 _LIP_SPACING = 0.11
 _PITCH = (1.0, 0.8, 0.5)  # between neighbouring cells on each level, over their side
 _INSIDE = (0.5, 0.42, 0.3)  # how far from its centre a cell must lie on the mesh, over its side
@@ -147,11 +149,16 @@ def _lip_grid(seam: float) -> np.ndarray:
 
 
 def _regions(centres: np.ndarray, lips: int, fine: int) -> np.ndarray:
-    """The whole face, its lower half, and the zones in which cover is looked for, the eyes' first."""
+    """The whole face, the same without its eyes, and the zones in which cover is looked for."""
     (x, y), index = centres.T, np.arange(len(centres))
-    eyes = [(-3.4, -0.3, 2.6), (3.4, -0.3, 2.6)]  # x, y and radius
-    zones = [*eyes, (0, 3, 2.6), (0, 8, 3.6), (-4.5, 6, 3.4), (4.5, 6, 3.4), (0, -4, 3.6)]
-    rows = [np.where(index < lips, 0.3, 1), y > 4.5, *(np.hypot(x - a, y - b) < r for a, b, r in zones)]
+    upper = [(-3.4, -0.3, 2.6), (3.4, -0.3, 2.6), (0, 3, 2.6), (0, -4, 3.6)]  # x, y and radius
+    lower = [(0, 7.5, 3.4), (-4.5, 6, 3.4), (4.5, 6, 3.4)]
+    whole = np.where(index < lips, 0.3, 1)
+    rows = [
+        whole,
+        whole * (np.abs(y - 0.3) > 2.6),
+        *(np.hypot(x - a, y - b) < r for a, b, r in upper + lower),
+    ]
     return (np.array(rows) * (index < fine)).astype(np.float32)
 
 

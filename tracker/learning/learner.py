@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from tracker.compiled import kernel
+from tracker.learning.expressions import audited_difference, measure_map
 from tracker.learning.geometry import Sightings, refine_depth, refine_flows
-from tracker.learning.keyframes import Keyframe
+from tracker.learning.keyframes import Keyframe, line_of_sight
 from tracker.learning.layout import face_layout
 from tracker.learning.likeness import Likeness
 from tracker.prototypes.cells import SHIFT_X, SHIFT_Y, Evidence
@@ -24,6 +25,7 @@ from tracker.prototypes.model import Model, State
 from tracker.prototypes.pyramid import Pyramid
 
 _REGISTER = Search(steps=2)
+_MOST_DRIFT = 0.4  # cm; from the expression that a keyframe was taken with
 _AT_REST = 0.12  # a smaller shape weight is taken for a trick of the light, and left to the texture
 
 
@@ -40,11 +42,15 @@ def improve(likeness: Likeness, rest: np.ndarray) -> Likeness:
         _sight(model, keyframe.pyramid, state, _REGISTER, evidence, seen, row)
 
     places = model.frames[0, :, :fine]
-    depth, held, steps = refine_depth(seen, geometry.rays(places.T).T, geometry.depth, rest, layout)
+    turns = np.degrees(np.arccos(np.minimum([line_of_sight(state) @ model.home for state in states], 1)))
+    depth, held, steps = refine_depth(seen, turns, geometry.rays(places.T).T, geometry.depth, rest, layout)
     fixes, flow_variance, flow_steps = refine_flows(seen, places, geometry.flow_fixes, layout)
-    for state, step, carried in zip(states, steps, flow_steps, strict=True):
+    measures = measure_map(geometry.modes)
+    for keyframe, state, step, carried in zip(others, states, steps, flow_steps, strict=True):
         advance(state, step)
         advance(state, np.concatenate([state.rotation @ carried[:3], state.rotation @ carried[3:], 0 * rest]))
+        if audited_difference(measures, state.shape, keyframe.vouched) > _MOST_DRIFT:
+            state.shape[:] = keyframe.vouched
         np.copyto(state.shape, rest, where=np.abs(state.shape - rest) < _AT_REST)
     depth_variance = 1 / (1 / layout.depth_variance[:fine] + held)
     geometry = replace(

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.optimize import nnls
 
 from tracker.compiled import kernel
 from tracker.ispm.model import Ispm
-from tracker.learning.keyframes import Keyframe, line_of_sight
+from tracker.learning.keyframes import Keyframe, degrees_turned, line_of_sight
 from tracker.learning.layout import TEXTURES, face_layout
 from tracker.prototypes.cells import FACING, Evidence, place_cells, sample_cells
 from tracker.prototypes.model import SAMPLES, SIDE, Model, State, cell_frames, gram_of
@@ -65,6 +66,15 @@ class Geometry:
             self.mesh[chosen], self.modes[:, chosen], np.where(np.isin(chosen, spec["anchors"]), 1, 0.5)
         )
 
+    def plausible(self, weights: np.ndarray) -> np.ndarray:
+        """The weights (K,) from rest that move the landmarks most like `weights`, with few modes in use."""
+        layout = face_layout()
+        moves = self.modes[:, layout.face.spec["landmarks"], :2].reshape(len(weights), -1)
+        ways = np.vstack([np.eye(len(weights)), -np.eye(len(weights))[layout.either_way]])
+        cost = np.where(np.abs(ways) @ layout.either_way, 1.2, 0.4)  # cm of landmark error, a unit of weight
+        system = np.vstack([(ways @ moves).T, np.diag(cost)])
+        return nnls(system, np.concatenate([weights @ moves, 0 * cost]))[0] @ ways
+
 
 @dataclass(frozen=True, eq=False)
 class Likeness:
@@ -86,13 +96,36 @@ class Likeness:
     @cached_property
     def symmetry(self) -> float:
         """How well the base image's halves agree, up to 1. Cover, or a poor label, brings it down."""
-        layout, model = face_layout(), self.plain
-        cells = np.arange(*layout.starts[1:3])
-        cells = cells[(layout.scalp[cells] < 0.1) & (np.abs(layout.centres[cells, 0]) < 5.5)]
-        own = model.base[cells].reshape(-1, SIDE, SIDE)
-        other = model.base[layout.mirror[cells]].reshape(-1, SIDE, SIDE)[:, :, ::-1]
-        both, power = np.sum(own * other, axis=(1, 2)), np.sum(own**2 + other**2, axis=(1, 2)) / 2 + 1e-9
-        return float(np.sum(both / np.sqrt(power)) / np.sum(np.sqrt(power)))
+        return _symmetry(self.plain.base, -np.inf)
+
+    def merit(self, expression: float) -> float:
+        """Of the base image: best if it is whole, frontal, and with no cm of `expression`."""
+        return self.symmetry - max(degrees_turned(self.keyframes[0].state) - 8, 0) / 50 - min(expression, 1.0)
+
+
+def lower_face_symmetry(model: Model, pyramid: Pyramid, state: State) -> float:
+    seen = Evidence.empty(len(model.base))
+    _sample_all(model, pyramid, state, seen)
+    return _symmetry(seen.seen, 4.5)
+
+
+def _symmetry(greys: np.ndarray, below: float) -> float:
+    layout = face_layout()
+    cells = np.arange(*layout.starts[1:3])
+    x, y = layout.centres[cells].T
+    cells = cells[(layout.scalp[cells] < 0.1) & (np.abs(x) < 5.5) & (y > below)]
+    own = greys[cells].reshape(-1, SIDE, SIDE)
+    other = greys[layout.mirror[cells]].reshape(-1, SIDE, SIDE)[:, :, ::-1]
+    both, power = np.sum(own * other, axis=(1, 2)), np.sum(own**2 + other**2, axis=(1, 2)) / 2 + 1e-9
+    return float(np.sum(both / np.sqrt(power)) / np.sum(np.sqrt(power)))
+
+
+def with_texture_of(model: Model, keyframe: Keyframe) -> Model:
+    """The model with a keyframe's own texture in place of its weakest prototype."""
+    textures, change = model.textures.copy(), np.empty_like(model.base)
+    _texture_change(model, keyframe.pyramid, keyframe.state, Evidence.empty(len(change)), change)
+    textures[:, -1] = change
+    return model._replace(textures=textures, gram=gram_of(textures))
 
 
 def _plain_model(base: Keyframe, geometry: Geometry) -> Model:

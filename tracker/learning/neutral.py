@@ -10,25 +10,34 @@ _FIRST_INTERVAL, _LAST_INTERVAL = 0.25, 8.0  # seconds between samples; it doubl
 _ALIKE = 0.15  # cm; measures this close are one expression
 _HELD_SHARE = 0.1  # a held smile, open jaw or raised brow counts this much: people hold those on purpose
 _PARTED, _JAW_GAP = 0.4, 2.8  # cm between the lips: at rest at most, and with the jaw wide
-_WIDEST, _SMILE_WIDENING = 5.8, 1.3  # cm between the mouth's corners: at rest at most, and what a smile adds
+# Cm between the mouth's corners: at rest, at rest at most, and what a smile adds.
+_USUAL_WIDTH, _WIDEST, _SMILE_WIDENING = 5.3, 6.0, 1.5
 
 
-def evident_expression(shape: np.ndarray) -> np.ndarray:
-    """(K,): shape weights that the teacher's `shape` shows of anyone, with no need to know their rest."""
+def evident_expression(shape: np.ndarray, decided: bool = False) -> np.ndarray:
+    """(K,): the least shape weights that the teacher's `shape` shows of anyone, whatever their rest.
+
+    If `decided`, and there is a smile, it is the likeliest one instead.
+    """
     face = load_face()
     upper, lower = (shape[face.spec["outlines"][lip]] for lip in ("upper_lip", "lower_lip"))
-    corners = shape[face.spec["outlines"]["mouth"][:11:10]]
+    width = np.ptp(shape[face.spec["outlines"]["mouth"], 0])
+    gap = (lower - upper)[len(upper) // 2, 1]
     weights = dict.fromkeys(face.mode_names, 0.0)
-    weights["smile"] = max(np.ptp(corners[:, 0]) - _WIDEST, 0) / _SMILE_WIDENING
-    weights["jaw_open"] = max((lower - upper)[len(upper) // 2, 1] - _PARTED, 0) / _JAW_GAP
+    weights["jaw_open"] = max(gap - _PARTED, 0) / _JAW_GAP
+    if width > _WIDEST or (gap > _PARTED and width > _USUAL_WIDTH):
+        weights["smile"] = max(width - (_USUAL_WIDTH if decided else _WIDEST), 0) / _SMILE_WIDENING
     return np.array(list(weights.values()))
 
 
 class Neutral:
-    """`rest` (K,) is the present estimate. It starts with the standing of `seconds` of evidence."""
+    """`rest` (K,) is the present estimate. It starts with the standing of `seconds` of evidence.
 
-    def __init__(self, rest: np.ndarray, seconds: float) -> None:
-        self.rest, self._standing = rest, seconds
+    It is `guessed` if it was inferred from an expression, and has never been seen.
+    """
+
+    def __init__(self, rest: np.ndarray, seconds: float, guessed: bool = False) -> None:
+        self.rest, self._standing, self.guessed = rest, seconds, guessed
         self._samples: list[np.ndarray] = []
         self._interval, self._due = _FIRST_INTERVAL, -np.inf
 
@@ -60,4 +69,5 @@ class Neutral:
         if support.max() <= 1.5 * at_rest:
             return False
         self.rest = np.where(modes, np.average(samples, axis=0, weights=alike[support.argmax()]), self.rest)
+        self.guessed &= brows
         return True

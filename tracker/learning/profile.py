@@ -68,7 +68,9 @@ class Profile:
         keyframes = []
         for index, (lens, *placed) in enumerate(zip(*map(arrays.__getitem__, _PER_KEYFRAME), strict=True)):
             image, state, lens = arrays[f"image_{index}"], new_state(*placed[:3]), Lens(*lens.tolist())
-            keyframes.append(Keyframe(image, lens, state, head_pyramid(image, lens, state), placed[3]))
+            keyframes.append(
+                Keyframe(image, lens, state, head_pyramid(image, lens, state), placed[3], state.shape.copy())
+            )
         geometry = Geometry(**{field.name: arrays[field.name].astype(float) for field in fields(Geometry)})
         eyes = Eyes(arrays["eye_patches"].astype(np.float32), arrays["eye_marks"])
         rest, reach = arrays["rest"].astype(float), arrays["reach"]

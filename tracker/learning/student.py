@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from tracker.learning.expressions import channels_of_measures, measure_map
+from tracker.learning.expressions import channels_of_measures, measure_map, needs_true_rest
 from tracker.learning.eyes import Eyes, eye_frames
 from tracker.learning.keyframes import Keyframe, signature, thinned
 from tracker.learning.learner import improve
-from tracker.learning.likeness import Likeness
+from tracker.learning.likeness import Likeness, with_texture_of
 from tracker.learning.neutral import Neutral
+from tracker.prototypes.model import State
+from tracker.prototypes.pyramid import Pyramid
 from tracker.threads import one_thread
 
 MOST_KEYFRAMES = 40
@@ -38,7 +40,9 @@ class Student:
         self.waiting: list[Keyframe] = []
         self._credit = 0.0 if rounds else 2.0 * _ROUND_COST
         self._studying: Future[Likeness] | None = None
+        self.audits = 0
         self.adopt(likeness)
+        _ = eyes.component
 
     @property
     def eagerness(self) -> float:
@@ -47,25 +51,45 @@ class Student:
 
     def adopt(self, likeness: Likeness) -> None:
         """Track with `likeness` from now on, whatever is being studied meanwhile."""
-        self.likeness, self._studying = likeness, None
+        self.likeness, self.model, self._studying = likeness, likeness.model, None
         geometry = likeness.geometry
-        self.model = likeness.model._replace(rest=self.neutral.rest)
         self.eye_frames, self.measures = eye_frames(geometry.mesh), measure_map(geometry.modes)
-        self.channel_map = channels_of_measures() @ self.measures / self.reach[:, None]
         self._known = np.array([signature(each.state) for each in (*likeness.keyframes, *self.waiting)])
+        self._heed_rest()
+
+    def _heed_rest(self) -> None:
+        rest = self.neutral.rest
+        self.model = self.model._replace(rest=rest)
+        gain = ~(needs_true_rest() & self.neutral.guessed) / self.reach
+        self.channel_map = gain[:, None] * channels_of_measures() @ self.measures
+        expression = np.abs(self.measures @ (self.likeness.keyframes[0].state.shape - rest)).max()
+        self.base_merit = self.likeness.merit(expression)
 
     def observe_rest(self, seconds: float, weights: np.ndarray) -> None:
         if self.neutral.observe(seconds, weights, self.measures):
-            self.model = self.model._replace(rest=self.neutral.rest)
+            self._heed_rest()
+
+    def learn_eyes(self, pyramid: Pyramid, state: State, shape: np.ndarray) -> None:
+        self.eyes = self.eyes.with_example(pyramid, self.eye_frames, state, shape)
+        _ = self.eyes.component
+
+    def renew_base(self, keyframe: Keyframe) -> None:
+        """Take a resting frame for the base image and keep all else: the same face, on another day."""
+        keyframes = thinned([keyframe, *self.likeness.keyframes], MOST_KEYFRAMES)
+        self.adopt(Likeness.of(tuple(keyframes), self.likeness.geometry))
 
     def wants(self, point: np.ndarray) -> bool:
         """Whether a frame with this `signature` would be news."""
         apart = self._known - point
         return len(self.waiting) < _MOST_WAITING and np.einsum("ij,ij->i", apart, apart).min() > 1
 
-    def keep(self, keyframe: Keyframe) -> None:
-        self.waiting.append(keyframe)
-        self._known = np.vstack([self._known, signature(keyframe.state)])
+    def keep(self, keyframe: Keyframe, at_once: bool) -> None:
+        """Put a keyframe by for the next round. `at_once` tracks with its texture until then."""
+        if len(self.waiting) < _MOST_WAITING:
+            self.waiting.append(keyframe)
+            self._known = np.vstack([self._known, signature(keyframe.state)])
+        if at_once:
+            self.model = with_texture_of(self.model, keyframe)
 
     def study(self, background: Executor | None) -> None:
         """Call once a frame. Runs a round if one has been earned: at once, or on `background`."""

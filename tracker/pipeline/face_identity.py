@@ -1,0 +1,192 @@
+"""Whose face is followed: finding them again, taking up someone new, and starting afresh from a better frame."""
+
+import math
+
+import numpy as np
+
+from tracker.learning.expressions import channel_names
+from tracker.learning.eyes import Eyes
+from tracker.learning.face import load_face
+from tracker.learning.keyframes import Keyframe, degrees_turned
+from tracker.learning.layout import WITHOUT_EYES, new_state
+from tracker.learning.likeness import Geometry, Likeness
+from tracker.learning.neutral import Neutral, evident_expression
+from tracker.learning.profile import Profile
+from tracker.learning.student import SEASONED, Student
+from tracker.learning.teacher import FaceTeacher, Region
+from tracker.pipeline.face_fit import (
+    HELD,
+    SAME_PERSON,
+    SOUND,
+    Fit,
+    Scene,
+    degrees_between,
+    fit_face,
+    taught_state,
+)
+from tracker.pipeline.lookout import Lookout
+
+_WAIT_ALONE, _WAIT_IN_COMPANY = 2.0, 10.0  # seconds before a face somewhere else is taken up
+_PROBATION = 5.0  # seconds in which a profile may yet turn out to fit
+_FIRST_STANDING, _PROFILE_STANDING = 2.0, 60.0  # seconds of evidence that each one's rest is worth
+_WHOLE_FACE = 0.55  # the symmetry of a face that nothing hides
+_GOOD_BASE, _BETTER_BASE = 0.6, 0.2  # merits: one that needs no successor, and a gain worth a new start
+_SAME_AXES = 5.0  # degrees; within this a new base keeps the old one's idea of straight ahead
+_STALE_BASE = 0.8  # a resting, frontal face that scores less has changed its look
+_MOST_FACES = 4
+
+
+class Identity:
+    def __init__(self, teacher: FaceTeacher, profile: Profile | None) -> None:
+        self.student: Student | None = None
+        if profile is not None:
+            neutral = Neutral(profile.rest, _PROFILE_STANDING)
+            self.student = Student(profile.likeness, profile.eyes, neutral, profile.reach, SEASONED)
+        self._teacher = teacher
+        self._spare: Student | None = None  # someone from before, who may come back
+        self._verdict_due = math.inf  # when to say that the profile is someone else's
+        self._company: list[Region] = []  # other people, who were in view when the user was lost
+        self._unknown_in_place = 0
+
+    def search(self, scene: Scene, lookout: Lookout, last: Region | None, gone: float) -> Fit | None:
+        """Look for the user, last seen in `last` `gone` seconds ago. Someone new is taken up only in time."""
+        scene.taught, scene.points = True, None
+        regions = self._faces(scene.frame, lookout, last)
+        if lookout.searches == 1 or lookout.scene_changed:
+            self._company, self._unknown_in_place = [], 0
+        if last is not None and not lookout.scene_changed:
+            known = self._company
+            self._company = [
+                region
+                for region in regions
+                if any(_same_place(region, other) for other in known)
+                or (gone < 0.3 and not _same_place(region, last, 1.5))
+            ] or known
+        stranger = None
+        for region in regions[:_MOST_FACES]:
+            if (points := self._teacher.label(scene.frame, region)) is None:
+                continue
+            bystander = region in self._company
+            in_place = (
+                last is not None and _same_place(region, last) and not (bystander or lookout.scene_changed)
+            )
+            enough = SAME_PERSON
+            if bystander:
+                enough += 0.08
+            elif last is not None and not lookout.scene_changed and gone < _WAIT_ALONE:
+                enough = HELD + 0.05 if in_place else SOUND
+            if fit := self._recognise(scene, points, enough, self.student, self._spare):
+                return fit
+            # Someone whole in the user's own place is the user, with the light or their look changed.
+            if in_place and _first_likeness(scene, points).symmetry > _WHOLE_FACE + 0.1:
+                self._unknown_in_place += 1
+            due = gone > (_WAIT_IN_COMPANY if bystander else _WAIT_ALONE) or lookout.scene_changed
+            if stranger is None and (due or (in_place and self._unknown_in_place > 3)):
+                stranger = points
+        return (
+            None if stranger is None else self._take_up(scene, stranger, last is None, lookout.scene_changed)
+        )
+
+    def _faces(self, frame: np.ndarray, lookout: Lookout, last: Region | None) -> list[Region]:
+        """Nearest to the user's last place first, or else largest first."""
+        small = last is not None and last.side < 0.2 * max(frame.shape)
+        regions = self._teacher.find(frame, far=small and lookout.eager)
+        if not regions and not (small and lookout.eager) and lookout.thorough:
+            regions = self._teacher.find(frame, far=True)
+        return (
+            regions if last is None else sorted(regions, key=lambda region: math.dist(region[:2], last[:2]))
+        )
+
+    def _recognise(
+        self, scene: Scene, points: np.ndarray, enough: float, *students: Student | None
+    ) -> Fit | None:
+        for student in students:
+            if student is None or (start := taught_state(student, points, scene.lens)) is None:
+                continue
+            fit = fit_face(student, scene, start.copy(), warm=False)
+            likeness = max(fit.score, fit.scores[WITHOUT_EYES])  # glasses come and go
+            if likeness < (enough if student is self.student else SAME_PERSON) or fit.score < HELD:
+                continue
+            if degrees_between(start, fit.state) < 12:
+                if student is self._spare:
+                    self.student, self._spare, self._verdict_due = student, self.student, math.inf
+                scene.points = points
+                return fit
+        return None
+
+    def _take_up(self, scene: Scene, rough: np.ndarray, first: bool, anyhow: bool) -> Fit | None:
+        """Start learning a face. Unless `anyhow`, it must be whole, or it may be the user behind a hand."""
+        points = self._teacher.label(scene.frame, Region.around_face(rough))
+        if points is None or (
+            (likeness := _first_likeness(scene, points)).symmetry < _WHOLE_FACE and not anyhow
+        ):
+            return None
+        if not first:
+            scene.notice = "This face is new, or looks different now, so it is being learned afresh."
+        elif self.student is not None:
+            self._verdict_due = scene.seconds + _PROBATION
+        if self._spare is None or (self.student is not None and self.student.rounds >= self._spare.rounds):
+            self._spare = self.student
+        scene.points = points
+        return self._start_from(scene, likeness)
+
+    def _start_from(self, scene: Scene, likeness: Likeness) -> Fit:
+        rest = -evident_expression(likeness.geometry.taught_mesh, decided=True)
+        self.student = Student(
+            likeness, Eyes.none(), Neutral(rest, _FIRST_STANDING, guessed=bool(rest.any()))
+        )
+        return fit_face(self.student, scene, likeness.keyframes[0].state.copy(), warm=True)
+
+    def is_hopeful(self, fit: Fit) -> bool:
+        """Whether an audit now might find a better model than the present one."""
+        assert self.student is not None
+        unsettled = (
+            self._verdict_due < math.inf or fit.score < _STALE_BASE or self.student.base_merit < _GOOD_BASE
+        )
+        return unsettled and self.student.audits < 60 and degrees_turned(fit.state) < 15
+
+    def reconsider(self, scene: Scene, fit: Fit, uncovered: bool) -> Fit:
+        """At an audit: is this someone known after all, or does the frame make a better base image?"""
+        student, points = self.student, scene.points
+        assert student is not None and points is not None
+        student.audits += 1
+        spare_knows_more = self._spare is not None and self._spare.rounds > student.rounds
+        if spare_knows_more and (known := self._recognise(scene, points, SAME_PERSON, self._spare)):
+            return known
+        if degrees_turned(fit.state) > 20 or (student.base_merit >= _GOOD_BASE and fit.score >= _STALE_BASE):
+            return fit
+        likeness = _first_likeness(scene, points, fit)
+        expression = 2 * evident_expression(likeness.geometry.taught_mesh).sum()
+        if not student.neutral.guessed:
+            expression += np.abs(student.measures @ (fit.state.shape - student.neutral.rest)).max()
+        merit = likeness.merit(expression)
+        if student.rounds < SEASONED and merit > student.base_merit + _BETTER_BASE:
+            return self._start_from(scene, likeness)
+        if (
+            fit.score < _STALE_BASE
+            and uncovered
+            and merit > min(student.base_merit - _BETTER_BASE, _GOOD_BASE)
+        ):
+            student.renew_base(
+                Keyframe.cut(scene.frame, scene.lens, fit.state, np.zeros(len(channel_names())))
+            )
+        return fit
+
+    def announce(self, scene: Scene) -> None:
+        if scene.seconds >= self._verdict_due:
+            scene.notice = "The profile does not match this face, which is being learned afresh."
+            self._verdict_due = math.inf
+
+
+def _same_place(a: Region, b: Region, leeway: float = 1.0) -> bool:
+    return math.dist(a[:2], b[:2]) < 0.5 * leeway * b.side and 1 / 1.4 < a.side / b.side < 1.4
+
+
+def _first_likeness(scene: Scene, points: np.ndarray, like: Fit | None = None) -> Likeness:
+    """The model that one labelled frame makes. The head's axes follow those of `like`, if they are close."""
+    shape, rotation, position = load_face().place(points, scene.lens)
+    state = new_state(rotation, position)
+    if like is not None and degrees_between(state, like.state) < _SAME_AXES:
+        shape, state = shape @ rotation.T @ like.state.rotation, new_state(like.state.rotation, position)
+    base = Keyframe.cut(scene.frame, scene.lens, state, np.zeros(len(channel_names())))
+    return Likeness.of((base,), Geometry.taught(shape, state))
