@@ -151,17 +151,15 @@ def report_bandwidth(profile: Profile, frames: Sequence[Frame], results: Sequenc
 
 def draw_pictures(folder: Path, frames: Sequence[Frame], results: Sequence[Result]) -> None:
     """The tracked demo beside the cartoon that it drives, and a sheet of the cartoon's views."""
-    stage = Stage(Cartoon(), size=(220, 240), mirror=False, settle=False)
-    plain = backdrop((220, 240), BACKGROUND)
-    pictures = []
+    stage, pictures = Stage(Cartoon(), size=(220, 240), mirror=False, settle=False), []
     for frame, result in zip(frames, results, strict=True):
-        drawn = stage.draw(result)
-        if result.frame % 3 == 0:
-            # Without its noise and wallpaper, which a GIF cannot pack.
-            seen = clip.render(*clip.DEMO.truth(frame.time), background=tuple(plain[0, 0].tolist()))
-            inset = cv2.resize(seen[40:440, 160:520], (108, 120), interpolation=cv2.INTER_AREA)
-            pictures.append(np.hstack([np.vstack([plain[:120, :108], inset]), drawn])[..., ::-1])
-    palette = Image.fromarray(np.vstack(pictures[::8])).quantize(32, Image.Quantize.MAXCOVERAGE, kmeans=4)
+        picture = np.hstack([backdrop((100, 240), BACKGROUND), stage.draw(result)])
+        picture[60:180, 8:108] = cv2.resize(
+            frame.image[70:370, 205:455], (100, 120), interpolation=cv2.INTER_AREA
+        )
+        if result.frame % 3 == 0 and not 3.35 < frame.time < 5.55:  # The slides would double its size.
+            pictures.append(picture[..., ::-1])
+    palette = Image.fromarray(np.vstack(pictures[::8])).quantize(40, Image.Quantize.MAXCOVERAGE, kmeans=4)
     first, *rest = (Image.fromarray(x).quantize(palette=palette, dither=Image.Dither.NONE) for x in pictures)
     first.save(folder / "avatar.gif", save_all=True, append_images=rest, duration=100, loop=0, optimize=True)
 

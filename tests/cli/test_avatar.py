@@ -115,6 +115,15 @@ def test_a_profile_is_an_avatar_and_its_mirror_image_is_exact(
     assert protopose("avatar", true_weights, "--avatar", profile, "--video", out).code == 0
 
 
+@pytest.mark.parametrize("crop", [np.s_[150:300, 150:370], np.s_[::5, ::5]])
+def test_a_tight_or_tiny_photograph_still_makes_a_portrait(protopose, true_weights, tmp_path, crop):
+    photo, out = tmp_path / "crop.png", tmp_path / "out.mp4"
+    cv2.imwrite(str(photo), clip.photograph()[crop])
+    assert protopose("avatar", true_weights, "--avatar", photo, "--video", out, "--size", "160x90").code == 0
+    blue, _, red = pictures(out)[0][52, 80].tolist()
+    assert red > blue + 30
+
+
 def test_vmc_carries_a_tracked_turn(protopose, receiver, tmp_path):
     video = write_video(tmp_path / "turn.mp4", (shot.frame for shot in clip.Clip([("yaw", 1, 3, 20)], 2)))
     assert protopose("avatar", video, "--no-window", "--send", f"vmc://127.0.0.1:{receiver.port}").code == 0

@@ -51,6 +51,7 @@ def place_of(canvas, colour):
     ("shape", "expected"),
     [
         ('<rect x="10.25" y="20.5" width="30.5" height="9.75" fill="white"/>', 30.5 * 9.75),
+        (f'<g style="display:none">{SQUARE}</g>', 0),
         ('<circle cx="50" cy="50" r="30" fill="white"/>', math.pi * 900),
         ('<circle cx="50" cy="50" r="30" fill="none" stroke="white" stroke-width="4"/>', math.pi * 240),
         ('<path d="M20 20L50 60" stroke="white" stroke-width="6"/>', 300 + math.pi * 9),

@@ -93,6 +93,8 @@ def _parse(root: ElementTree.Element) -> Drawing:
     if any(_tag(child) in _SHAPES for child in root) or "rest" not in map(_name, groups):
         raise ValueError('its shapes must be in layers, one of them named "rest"')
     for group in groups:
+        # Prototypes are hidden only to keep the page tidy. A shape hidden by itself stays unseen.
+        group.set("style", group.get("style", "") + ";display:inline")
         _stamp(group, _name(group), "", 0)
     root[:] = [*styles, *groups]
 
@@ -133,7 +135,7 @@ def _part(shape: svg.Shape, name: str, clips: dict[str, str | None]) -> Part:
     for kind, colour in (("fill", shape.fill), ("stroke", shape.stroke)):
         if "url(" in values.get(kind, ""):
             raise ValueError(f'"{name}" has a gradient or a pattern; use flat colours')
-        blank = colour is None or colour.value is None
+        blank = colour is None or colour.value is None or values.get("display") == "none"
         alpha = 0 if blank else min(max(colour.opacity * opacity, 0), 1)
         paints.append((0, 0, 0, 0) if blank else (colour.blue, colour.green, colour.red, alpha))
     depth = _numbers(values.get("data-depth", "0"), f'the data-depth of "{name}"', 1, 3)

@@ -70,6 +70,7 @@ class Replay:
         else:
             return canvas
         share = 1 if result.pose else self._follower.presence
-        pose = Pose(*(share * angle for angle in self._pose[:3]), *self._pose[3:])
+        yaw, pitch, roll, x, y, z = self._pose
+        pose = Pose(share * yaw, share * pitch, share * roll, x, y, z)
         self._user.draw_through(self._lens, canvas, pose, channels, weights)
         return canvas

@@ -52,8 +52,8 @@ class Resynthesis:
         self._metrics = np.array([np.linalg.qr(half, mode="r") for half in halves]) / _SHAPE_SPREAD
         self._places = np.array(
             [
-                self._place(keyframe.state.rotation, keyframe.state.position, *state)
-                for keyframe, *state in zip(keyframes, channels, weights, strict=True)
+                self._place(keyframe.state.rotation, keyframe.state.position, shown, weighed)
+                for keyframe, shown, weighed in zip(keyframes, channels, weights, strict=True)
             ]
         )
 
@@ -77,8 +77,8 @@ class Resynthesis:
             (np.arange(top, bottom) - likeness.lens.centre_y) / likeness.scale, _WAIST, (0, 1)
         )
         faces, mouths, teeth = [], [], self._puppet.image("teeth")
-        for keyframe, *state in zip(keyframes, channels, weights, strict=True):
-            shape = self._shape(*state)
+        for keyframe, shown, weighed in zip(keyframes, channels, weights, strict=True):
+            shape = self._shape(shown, weighed)
             face, seen = _warp_back(keyframe, shape, face_triangles(), points - self._corner, base.shape)
             cover = np.minimum(cv2.GaussianBlur(seen, (0, 0), 0.15 * likeness.scale), seen) * np.clip(
                 inset / 0.8, 0, 1

@@ -12,7 +12,9 @@ def edge_neighbours(triangles: np.ndarray) -> np.ndarray:
     """(T, 3): the triangle across the edge that faces each corner, or -1."""
     edges = [[(b, c), (c, a), (a, b)] for a, b, c in triangles.tolist()]
     owner = {edge: index for index, three in enumerate(edges) for edge in three}
-    return np.array([[owner.get((end, start), -1) for start, end in three] for three in edges])
+    return np.array([owner.get((end, start), -1) for three in edges for start, end in three], int).reshape(
+        -1, 3
+    )
 
 
 def pack(image: np.ndarray) -> np.ndarray:
