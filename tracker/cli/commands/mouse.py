@@ -1,0 +1,100 @@
+"""`protopose mouse`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tracker.cli import options
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(mouse)
+
+
+def mouse(
+    source: options.Source = None,
+    target: Annotated[str | None, typer.Option(metavar="face|hand", help="What points.")] = None,
+    mode: Annotated[
+        str | None, typer.Option(metavar="absolute|relative", help="A place for each pose, or like a mouse.")
+    ] = None,
+    gain: Annotated[float | None, typer.Option(metavar="0.5-5", help="More needs less movement.")] = None,
+    tremor: Annotated[float | None, typer.Option(metavar="0-10", help="Steady a tremor.")] = None,
+    dwell: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Click where the pointer rests this long; 0 for never."),
+    ] = None,
+    bind: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="GESTURE=ACTION",
+            help="Such as left_wink=left-click, smile=key:ctrl+c or mouth=nothing. May be repeated.",
+        ),
+    ] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Any other setting, such as mouth_hold=0.5."),
+    ] = None,
+    save: Annotated[bool, typer.Option("--save", help="Keep these settings for later runs.")] = False,
+    dry_run: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE.csv", help="Leave the pointer alone and write the events; - is standard output."
+        ),
+    ] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for a camera that is missing or busy.")] = False,
+    at_login: Annotated[
+        bool | None,
+        typer.Option(
+            "--at-login/--not-at-login",
+            help="Save the settings, have the mouse start at each login (or no longer), and exit.",
+            show_default=False,
+        ),
+    ] = None,
+    profile: options.Profile = None,
+    fov: options.Fov = None,
+    smoothing: options.Smoothing = 1.0,
+    realtime: options.Realtime = False,
+    send: options.Send = None,
+    rotate: options.Rotate = None,
+) -> None:
+    """Move the pointer and click with your head or hand."""
+    from tracker.cli import mousing
+    from tracker.cli.readout import tell
+    from tracker.cli.running import Run
+    from tracker.errors import ProtoposeError
+    from tracker.outputs.pointer.options import with_options
+    from tracker.outputs.pointer.settings import MouseSettings
+    from tracker.settings import Settings
+
+    saved = Settings()
+    named = {"target": target, "mode": mode, "gain": gain, "tremor": tremor, "dwell": dwell}
+    settings = with_options(saved.get(MouseSettings), named, bind or (), changes or ())
+    for problem in saved.problems:
+        if source or "mouse." in problem:  # on the user's own camera, Run names the rest
+            tell(problem)
+    if save or at_login:
+        saved.put(settings)
+    if at_login is not None:
+        mousing.set_login(
+            at_login, source, {"--profile": profile and profile.resolve(), "--fov": fov, "--rotate": rotate}
+        )
+        return
+    events = None if dry_run == Path("-") else dry_run
+    backend = mousing.backend_for(settings, dry_run)
+    if profile is None and not source and settings.target == "face":
+        profile = mousing.saved_profile(saved)
+    with Run(
+        source,
+        profile=profile,
+        fov=fov,
+        smoothing=smoothing,
+        realtime=realtime,
+        send=send,
+        rotate=rotate,
+        wait=wait,
+        writes=(events,),
+    ) as run:
+        if dry_run and not events and run.uses_stdout:
+            raise ProtoposeError("--dry-run - and --send jsonl cannot both have standard output.")
+        mousing.run_mouse(run, settings, backend, dry=dry_run is not None)

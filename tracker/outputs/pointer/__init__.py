@@ -1,0 +1,1 @@
+"""The hands-free mouse. `mouse.Mouse` is the output; nothing in here draws."""

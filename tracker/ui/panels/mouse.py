@@ -1,0 +1,193 @@
+"""The Mouse tab. It is often worked by the mouse that it sets, so no change here may strand its user."""
+
+import time
+from dataclasses import fields
+from typing import Any
+
+from PySide6.QtCore import QTimer, Signal
+
+from tracker.errors import ProtoposeError
+from tracker.outputs.base import Output
+from tracker.outputs.pointer.backends import open_backend
+from tracker.outputs.pointer.clicking import Memory
+from tracker.outputs.pointer.device import Device
+from tracker.outputs.pointer.gestures import levels
+from tracker.outputs.pointer.login import login_file, start_at_login
+from tracker.outputs.pointer.mouse import Mouse, View
+from tracker.outputs.pointer.settings import GESTURES, MouseSettings
+from tracker.pipeline.result import Result
+from tracker.settings import Section
+from tracker.sources.live import Paced
+from tracker.ui import theme
+from tracker.ui.form import Form
+from tracker.ui.gesture_card import GestureCard
+from tracker.ui.panel import OutputPanel
+from tracker.ui.pointer_overlay import PointerOverlay
+
+_CONFIRM_SECONDS = 15.0
+_TRIAL_SECONDS = 20.0  # for a change made without hands to give the pointer back
+_ALL = [item.name for item in fields(MouseSettings)]
+
+
+class _Idle(Output):
+    def write(self, result: Result) -> None:
+        pass
+
+
+class MousePanel(OutputPanel):
+    title, order, section = "Mouse", 20, MouseSettings
+    switch_text = "Move the pointer"
+    about = "Point with your head or hand. Click with a gesture, or rest on the palette at the screen's edge."
+
+    _palette_changed = Signal(object)
+    _told = Signal(str)
+
+    def build_body(self) -> None:
+        self.overlay, self.memory = PointerOverlay(), Memory()
+        self._mouse: Mouse | None = None
+        self._known: MouseSettings = self.host.settings.get(MouseSettings)
+        self._source: object = None  # that the centre was taken on
+        self._allowed: object = None  # a recording that was playing when the switch was turned on
+        self._confirm_until = 0.0
+        self._undo: dict[str, Any] = {}
+        self._trial = QTimer(self, singleShot=True)
+        self._trial.timeout.connect(self._go_back)
+        self._palette_changed.connect(lambda changes: self.host.change(MouseSettings, **changes))
+        self._told.connect(lambda message: self.host.notices.say("mouse", message))
+        self.overlay.chosen.connect(lambda tile: self._mouse.choose(tile) if self._mouse else None)
+
+        self.warning = theme.label(
+            "Switching it on again will take hands. Click again to switch it off, or use Pause.", wrap=True
+        )
+        self.warning.setStyleSheet(f"color: {theme.WARNING.name()}")
+        self.warning.hide()
+        self.column.addWidget(self.warning)
+        self.at_login = theme.Switch("Start the mouse when I log in")
+        self.at_login.setChecked(login_file().exists())
+        self.at_login.toggled.connect(self._set_login)
+        self.column.addWidget(self.at_login)
+        self._fields("target")
+        self._modes = {"face": self._fields("mode"), "hand": self._fields("hand_mode")}
+        self._fields("gain", "acceleration", "tremor")
+        self._fields("dwell", "dwell_time", "dwell_radius", "palette", heading="Dwell")
+        self.column.addWidget(theme.label("Gestures", "heading"))
+        self.column.addWidget(
+            theme.label("Make each one, and set its mark a little below your bar.", "hint", wrap=True)
+        )
+        self.cards: dict[str, GestureCard] = {}
+        for titles in GESTURES.values():
+            for name, title in titles.items():
+                self.cards[name] = card = GestureCard(name, title, self._fields)
+                self.column.insertWidget(self.column.indexOf(card.action), card)
+        self._fields(
+            "gain_left", "gain_right", "gain_up", "gain_down", "scroll_speed", "backend", heading="More"
+        )
+        self._arrange()
+
+    def _fields(self, *names: str, heading: str = "") -> Form:
+        return self.add_form(MouseSettings, heading, without=set(_ALL) - set(names))
+
+    def _arrange(self) -> None:
+        for target, form in self._modes.items():
+            form.setVisible(target == self._known.target)
+        for name, card in self.cards.items():
+            card.arrange(self._known.binding(name), name in GESTURES[self._known.target])
+
+    def show_result(self, result: Result) -> None:
+        for name, level in levels(result).items():
+            if name in self.cards:
+                self.cards[name].show_level(level)
+
+    def make_output(self, section: MouseSettings) -> Output:
+        source = self.host.engine.source
+        if isinstance(source, Paced) and source is not self._allowed:
+            self._told.emit("A recording moves the pointer only if you switch the mouse on while it plays.")
+            return _Idle()
+        self._told.emit("")
+        fresh, self._source = source is not self._source, source
+        self.memory.head = Memory().head if fresh else self.memory.head
+        self._mouse = Mouse(
+            self._known,
+            Device(open_backend(section.backend)),
+            self.host.engine.controls,
+            show=self._show,
+            save=self._palette_changed.emit,
+            memory=self.memory,
+        )
+        if fresh and section.target == "face" and not isinstance(source, Paced):
+            self._mouse.choose("centre")
+        return self._mouse
+
+    def _show(self, view: View | None) -> None:
+        if (
+            view
+            and view.state == "pointing"
+            and all(getattr(view.settings, k) != v for k, v in self._undo.items())
+        ):
+            self._undo = {}
+        self.overlay.present(view)
+
+    def _settings_changed(self, section: Section) -> None:
+        """The running mouse takes the change, and keeps its centre, unless it must be made anew."""
+        if not isinstance(section, MouseSettings):
+            return
+        old, self._known = self._known, section
+        self._arrange()
+        undo = {
+            name: getattr(old, name)
+            for name in ("target", "backend")
+            if getattr(old, name) != getattr(section, name)
+        }
+        if undo:
+            self._undo = undo if self.memory.just_clicked() else {}
+            self._trial.start(round(1000 * _TRIAL_SECONDS))
+            self._apply()
+        elif self._mouse is not None:
+            self._mouse.configure(section)
+        try:
+            section.check_keys()
+            self.host.notices.say("mouse keys", "")
+        except ProtoposeError as error:
+            self.host.notices.say("mouse keys", str(error))
+
+    def _go_back(self) -> None:
+        if undo := self._undo:
+            self.host.change(MouseSettings, **undo)
+            self.switch.setChecked(True)
+            self.host.notices.say(
+                "mouse undone", "That left you without a pointer, so it was undone.", news=True
+            )
+
+    def _toggled(self, on: bool) -> None:
+        if (
+            not on
+            and self.memory.just_clicked()
+            and not self._undo
+            and time.monotonic() > self._confirm_until
+        ):
+            self._confirm_until = time.monotonic() + _CONFIRM_SECONDS
+            self.switch.blockSignals(True)
+            self.switch.setChecked(True)
+            self.switch.blockSignals(False)
+            self.warning.show()  # under the switch, which a notice would push from under the pointer
+            return
+        self.warning.hide()
+        self._confirm_until, self._source, self._allowed = 0.0, None, self.host.engine.source
+        super()._toggled(on)
+
+    def _apply(self) -> None:
+        self._mouse = None
+        super()._apply()
+        # Later, because the window listens only once it has made its panels.
+        target = self._known.target if self.switch.isChecked() else "face"
+        QTimer.singleShot(0, self, lambda: self.host.target_wanted.emit(target))
+
+    def _set_login(self, on: bool) -> None:
+        try:
+            start_at_login(["mouse", "--wait"] if on else None)
+        except ProtoposeError as error:
+            self.host.notices.say("login", str(error))
+            self.at_login.setChecked(login_file().exists())
+
+
+PANEL = MousePanel
