@@ -103,8 +103,6 @@ class Paced(_Newest):
                     if self._closed.wait(self._started + frame.time - time.perf_counter()):
                         break
                     self._offer(frame.image, frame.time)
-                    # Leave the processor to the tracker before decoding the next one.
-                    self._closed.wait(min(self._started + frame.time + 0.3 / self.rate - self._fresh, 0.01))
             self.problem = self._recording.problem
         except ProtoposeError as error:
             self.problem = str(error)
