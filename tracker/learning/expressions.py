@@ -7,8 +7,8 @@ import numpy as np
 from tracker.learning.face import load_face
 
 _EYE_CHANNELS = ("eyeBlink", "eyeWide", "eyeLookIn", "eyeLookDown", "eyeLookOut", "eyeLookUp")
-_DEAD_ZONE = 0.07
-_BLINK_DEAD_ZONE = 0.15
+_DEAD_ZONE = 0.05
+_BLINK_DEAD_ZONE = 0.12
 
 
 @cache

@@ -5,7 +5,7 @@ labelled, and closed and glancing eyes warped from the most ordinary of them.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
@@ -18,7 +18,7 @@ from tracker.prototypes.component import (
     analyse_patch,
     learn_analysis,
     normalise,
-    sample_patch,
+    sample_patches,
 )
 from tracker.prototypes.model import State
 from tracker.prototypes.pyramid import Pyramid
@@ -31,7 +31,7 @@ STORED_SHAPE = (_ROWS + 2 * _BORDER, _COLUMNS + 2 * _BORDER)
 _STORED = Grid.of(*STORED_SHAPE)
 MOST_EXAMPLES = 32
 _NUDGES = np.array([(0, 0), (0.6, 0), (-0.6, 0), (0, 0.4), (0, -0.4)], np.float32)  # samples
-_TEACHER_NOISE = 0.2  # of the lid gap; a smaller change is not believed
+_TEACHER_NOISE = 0.12  # of the lid gap; a smaller change is not believed
 _SHUT = 0.8  # the teacher leaves a shut eye a fifth of its gap at most
 _LID_HEIGHT = 0.7  # cm of skin above the lashes that a blink stretches
 # An example's marks: cm in the patch's axes. The iris is measured towards the nose.
@@ -40,6 +40,7 @@ UPPER_LID, LOWER_LID, IRIS_IN, IRIS_DOWN = range(4)
 CLOSED, WIDE, LOOK_IN, LOOK_DOWN, NOVELTY = range(5)
 
 
+@cache
 def _eye_points() -> np.ndarray:
     """(2, 5): each eye's outer and inner corner, the middle of its upper and lower lid, and its iris."""
     spec = load_face().spec
@@ -72,9 +73,8 @@ class Eyes:
     def with_example(self, pyramid: Pyramid, frames: np.ndarray, state: State, shape: np.ndarray) -> "Eyes":
         """Add the eyes of a frame, whose pose-free `shape` (478, 3) the teacher gave."""
         patches = np.empty((2, len(_STORED.across)), np.float32)
-        for frame, patch in zip(frames, patches, strict=True):
-            if not sample_patch(pyramid, frame, state.rotation, state.position, _STORED, patch):
-                return self
+        if not sample_patches(pyramid, frames, state.rotation, state.position, _STORED, patches).all():
+            return self
         points = shape[_eye_points()]
         points = points[:, 2:] - points[:, :2].mean(axis=1, keepdims=True) + (0, 0.1, 0)
         marks = np.column_stack(
@@ -111,7 +111,7 @@ class Eyes:
         labels = np.dstack(
             [
                 np.where(closed > _TEACHER_NOISE, np.minimum(closed / _SHUT, 1), 0),
-                np.clip((-closed - _TEACHER_NOISE) / 0.25, 0, 1),
+                np.clip((-closed - _TEACHER_NOISE) / 0.35, 0, 1),
                 (iris - ahead) / spec["full_look"] * (closed < 0.5)[..., None],
             ]
         )
@@ -152,7 +152,7 @@ def _warped(patch: np.ndarray, marks: np.ndarray, label: np.ndarray) -> tuple[np
     """One eye with its lid lowered and its iris moved, by flow fields; and the labels of those."""
     moves = np.array(
         [(shut, across, 0) for shut in (0, 0.5) for across in (-0.7, 0, 0.7)]
-        + [(0, 0, -0.6), (0.1, 0, 0.6), (0.75, 0, 0), (1, 0, 0), (1, 0, 0)]
+        + [(0, 0, -0.6), (0.1, 0, 0.6), (-0.4, 0, 0), (0.75, 0, 0), (1, 0, 0), (1, 0, 0)]
     )
     shut, across, down = moves.T[:, :, None]
     full_across, full_down = load_face().spec["eyes"]["full_look"]
@@ -163,14 +163,18 @@ def _warped(patch: np.ndarray, marks: np.ndarray, label: np.ndarray) -> tuple[np
     stretched = np.where(y > top, top + (y - top) * _LID_HEIGHT / (lid - top), y)
     inside = np.clip(np.minimum(y - lid, lower - y) / _SPACING + 0.5, 0, 1) * np.sqrt(arch)
     from_x = x - inside * across * full_across
-    from_y = np.where(y < lid, stretched, y - inside * down * full_down)
+    from_y = np.where(
+        y < lid,
+        stretched,
+        np.where((shut < 0) & (y < upper), upper + _SPACING / 2, y - inside * down * full_down),
+    )
     maps = [
         (value / _SPACING + (size - 1) / 2).astype(np.float32)
         for value, size in zip((from_y, from_x), STORED_SHAPE, strict=True)
     ]
     patches = cv2.remap(patch, maps[1], maps[0], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     closed = label[CLOSED] + (1 - label[CLOSED]) * np.where(shut > _TEACHER_NOISE, shut, 0)
-    labels = np.hstack([closed, np.zeros_like(shut), (label[LOOK_IN:] + moves[:, 1:]) * (shut <= 0.5)])
+    labels = np.hstack([closed, np.maximum(-2 * shut, 0), (label[LOOK_IN:] + moves[:, 1:]) * (shut <= 0.5)])
     return patches.reshape(-1, *STORED_SHAPE), labels
 
 
@@ -188,9 +192,10 @@ def _read(
     position: np.ndarray,
     grid: Grid,
 ) -> np.ndarray:
-    readings, patch = np.full((2, 5), np.nan), np.empty((1, len(grid.across)), np.float32)
+    readings, patches = np.full((2, NOVELTY + 1), np.nan), np.zeros((2, len(grid.across)), np.float32)
+    in_view = sample_patches(pyramid, frames, rotation, position, grid, patches)
+    normalise(patches, grid)
     for eye in range(2):
-        if sample_patch(pyramid, frames[eye], rotation, position, grid, patch[0]):
-            normalise(patch, grid)
-            readings[eye, 4] = analyse_patch(component, patch[0], readings[eye])
+        if in_view[eye]:
+            readings[eye, NOVELTY] = analyse_patch(component, patches[eye], readings[eye])
     return readings

@@ -60,7 +60,7 @@ def load_face() -> Face:
     table = np.loadtxt((folder / "template.csv").read_text(encoding="utf-8").splitlines(), delimiter=",")
     mesh, mirror = table[:, :3] - (0, 0, spec["eye_centre_depth"]), table[:, 3].astype(int)
     template = _with_scalp(mesh, spec["scalp"])
-    flows = {}
+    flows: dict[str, np.ndarray] = {}
     for name, recipe in spec["flows"].items():
         flow = _flow(recipe, mesh, mirror, spec)
         sides = {f"{name}_right": flow, f"{name}_left": _mirrored(flow, mirror)}

@@ -41,9 +41,12 @@ def improve(likeness: Likeness, rest: np.ndarray) -> Likeness:
     for row, (keyframe, state) in enumerate(zip(others, states, strict=True)):
         _sight(model, keyframe.pyramid, state, _REGISTER, evidence, seen, row)
 
+    seen.shapes[:] -= base.state.shape
     places = model.frames[0, :, :fine]
     turns = np.degrees(np.arccos(np.minimum([line_of_sight(state) @ model.home for state in states], 1)))
-    depth, held, steps = refine_depth(seen, turns, geometry.rays(places.T).T, geometry.depth, rest, layout)
+    depth, held, steps = refine_depth(
+        seen, turns, geometry.rays(places.T).T, geometry.depth, rest - base.state.shape, layout
+    )
     fixes, flow_variance, flow_steps = refine_flows(seen, places, geometry.flow_fixes, layout)
     measures = measure_map(geometry.modes)
     for keyframe, state, step, carried in zip(others, states, steps, flow_steps, strict=True):

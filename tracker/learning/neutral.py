@@ -64,7 +64,7 @@ class Neutral:
         alike = np.exp(-(squares + squares[:, None] - 2 * moved @ moved.T) / (2 * _ALIKE**2))
         names = list(load_face().spec["channels"])
         held = [names.index(name) for name in ("jawOpen", "mouthSmileLeft", "browInnerUp", "browOuterUpLeft")]
-        raised = (moved @ channels_of_measures()[held].T).max(axis=1) > 0.25
+        raised = (moved @ channels_of_measures()[held].T).max(axis=1) > 0.35
         support = alike.sum(axis=1) * np.where(raised, _HELD_SHARE, 1) * (squares > (2 * _ALIKE) ** 2)
         if support.max() <= 1.5 * at_rest:
             return False

@@ -98,7 +98,8 @@ class Calibration(Tracker):
             raise ProtoposeError("No face was seen, so there is nothing to learn from.")
         if strict and self._tracked < _LEAST_SECONDS:
             raise ProtoposeError(
-                f"Too little to learn from: a face was clear for {self._tracked:.1f} s, and {_LEAST_SECONDS:g} s are needed."
+                f"Too little to learn from: a face was clear for {self._tracked:.1f} s, "
+                f"and {_LEAST_SECONDS:g} s are needed."
             )
         if strict and len(student.likeness.keyframes) + len(student.waiting) < _LEAST_KEYFRAMES:
             raise ProtoposeError(

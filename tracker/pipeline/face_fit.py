@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.compiled import kernel
-from tracker.learning.expressions import audited_difference
+from tracker.learning.expressions import audited_difference, is_of_brows
 from tracker.learning.face import MESH_POINTS
 from tracker.learning.keyframes import degrees_turned, head_pyramid
-from tracker.learning.layout import WHOLE, face_layout, new_state
+from tracker.learning.layout import MOUTH_ZONE, WHOLE, WITHOUT_EYES, face_layout, new_state
 from tracker.learning.likeness import Geometry
 from tracker.learning.student import Student
 from tracker.lens import Lens
 from tracker.prototypes.cells import Evidence
-from tracker.prototypes.fitter import Search, match, scores
+from tracker.prototypes.fitter import Search, look, match, scores
 from tracker.prototypes.model import State
 from tracker.prototypes.pyramid import Pyramid
 
@@ -26,9 +26,12 @@ SOUND = 0.55
 HELD = 0.42  # enough to go on following a face without the teacher
 FAINT = 0.25  # with less, the teacher is not believed either: it finds faces behind hands
 
+_SOMEONE_ELSE, _UNTOUCHED = 0.6, 0.8
+
 _WARM = Search(caution=200.0, joint=True)
 _TAUGHT = _WARM._replace(steps=6)
 _TEACHER_NOISE = 0.25  # cm
+_TEACHER_FAVOUR = 0.01  # of score
 _ALL_POINTS = np.arange(MESH_POINTS)
 
 
@@ -55,6 +58,16 @@ class Fit(NamedTuple):
     def score(self) -> float:
         return self.scores[WHOLE] if self.scores[WHOLE] > 0 else 0.0
 
+    @property
+    def resemblance(self) -> float:
+        """The score, with or without the eyes: glasses come and go."""
+        return max(self.score, self.scores[WITHOUT_EYES])
+
+    @property
+    def is_strange(self) -> bool:
+        """Whether the face is unlike the model all over. Cover leaves some zone as it was."""
+        return self.resemblance < _SOMEONE_ELSE and not any(score > _UNTOUCHED for score in self.scores[2:])
+
 
 def fit_face(student: Student, scene: Scene, start: State, *, warm: bool) -> Fit:
     """Match from `start`, which becomes the answer."""
@@ -76,22 +89,43 @@ def taught_state(student: Student, points: np.ndarray, lens: Lens) -> State | No
 
 
 def second_opinion(student: Student, scene: Scene, fit: Fit, taught: State) -> Fit:
-    """Settle a difference between a fit and the teacher. The grey levels have the last word on pose.
+    """Settle a difference between a fit and the teacher.
 
-    On expression the teacher has it, since a wrong fit that was learned would confirm itself for ever.
+    Expressions are judged against the base image alone: a wrong one that was learned would confirm itself.
     """
     if fit.score < SOUND or degrees_between(taught, fit.state) > 8:
         fit = max(fit, fit_face(student, scene, taught.copy(), warm=False), key=lambda each: each.score)
-    tolerance = 0.4 + 0.012 * degrees_turned(taught)  # cm; the teacher errs more from the side
-    if fit.score < HELD or audited_difference(student.measures, taught.shape, fit.state.shape) < tolerance:
-        return fit
-    start = fit.state._replace(shape=taught.shape)
-    other = fit_face(student, scene, start.copy(), warm=False)
-    if audited_difference(student.measures, taught.shape, other.state.shape) < tolerance:
-        return other if other.score > fit.score - 0.1 else fit
-    if other.score > 0.85 and np.abs(other.state.shape - student.neutral.rest).max() < 0.2:
-        return other  # plainly the resting face
-    return other._replace(state=other.state._replace(shape=taught.shape.copy()))
+    tolerance = 0.35 + 0.012 * degrees_turned(taught)  # cm; the teacher errs more from the side
+    for brows in (True, False) if fit.score >= HELD else ():
+        modes = is_of_brows("modes") == brows
+        shape = np.where(modes, taught.shape, fit.state.shape)
+        if audited_difference(student.measures, shape, fit.state.shape) > tolerance:
+            start = fit.state._replace(shape=shape)
+            other = fit_face(student, scene, start.copy(), warm=False)
+            if audited_difference(student.measures, shape, other.state.shape) > tolerance:
+                other = other._replace(state=start)
+            adrift = not brows and fit.scores[MOUTH_ZONE] < HELD
+            if adrift or plain_score(student, scene, other) + _TEACHER_FAVOUR > plain_score(
+                student, scene, fit
+            ):
+                fit = other
+    return fit
+
+
+def plain_score(student: Student, scene: Scene, fit: Fit) -> float:
+    model, state = student.likeness.plain, fit.state._replace(texture=fit.state.texture[..., :0].copy())
+    for level in range(2):
+        look(
+            model,
+            fit.pyramid,
+            state,
+            level,
+            np.arange(*model.starts[level : level + 2]),
+            True,
+            _WARM,
+            scene.evidence,
+        )
+    return scores(face_layout().regions, model.worth, scene.evidence.cells)[WHOLE]
 
 
 def degrees_between(a: State, b: State) -> float:

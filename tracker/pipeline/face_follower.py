@@ -28,6 +28,7 @@ from tracker.pipeline.face_fit import (
     second_opinion,
 )
 from tracker.pipeline.face_identity import Identity
+from tracker.pipeline.face_rehearsal import rehearse
 from tracker.pipeline.face_tutor import Tutor, collect, is_uncovered
 from tracker.pipeline.follower import Reading
 from tracker.pipeline.lookout import Lookout
@@ -36,6 +37,7 @@ from tracker.threads import one_thread
 
 _SIDE_ON = 40.0  # degrees of turn, beyond which the base image shows too little to judge the teacher
 _SUDDEN = 0.7  # a score under this share of the last frame's means a cut, a hand, or a very quick move
+_UNBLURRED = 0.3  # cm a frame
 _MOMENTUM = 0.7
 _TEACHER_PRECISION = np.diag(np.array([0.02, 0.02, 0.01, 0.15, 0.15, 0.6]) ** -2.0)  # radians and cm
 _OTHER_EYE = np.array([1, 1, -1, 1, 0])  # what one eye's reading says of the other's
@@ -46,6 +48,7 @@ class FaceFollower:
 
     def __init__(self, profile: Profile | None, live: bool, generosity: float = 1.0) -> None:
         layout = face_layout()
+        rehearse()
         self.channel_names, self.modes = channel_names(), len(layout.flows)
         self.taught = False
         self.notice: str | None = None
@@ -99,8 +102,11 @@ class FaceFollower:
         with one_thread():
             taught = self._tutor.label(student, scene, fit.state if fit.score >= FAINT else last.state)
             fit = fit if taught is None else second_opinion(student, scene, fit, taught)
-        if fit.score < _SUDDEN * last.score and self._lookout.is_cut(scene.frame):
-            return fit if fit.score >= SAME_PERSON else None
+        if fit.score < _SUDDEN * last.score:
+            if self._lookout.is_cut(scene.frame):
+                return fit if fit.score >= SAME_PERSON else None
+            if fit.is_strange and np.abs(self._velocity).max() < _UNBLURRED:
+                return None
         if taught is None:
             return fit if fit.score >= SOUND else None
         if fit.score >= HELD and degrees_between(taught, fit.state) < 15:

@@ -1,4 +1,4 @@
-"""Whose face is followed: finding them again, taking up someone new, and starting afresh from a better frame."""
+"""Whose face is followed: finding them again, taking up someone new, and changing to a better base."""
 
 import math
 
@@ -8,7 +8,7 @@ from tracker.learning.expressions import channel_names
 from tracker.learning.eyes import Eyes
 from tracker.learning.face import load_face
 from tracker.learning.keyframes import Keyframe, degrees_turned
-from tracker.learning.layout import WITHOUT_EYES, new_state
+from tracker.learning.layout import new_state
 from tracker.learning.likeness import Geometry, Likeness
 from tracker.learning.neutral import Neutral, evident_expression
 from tracker.learning.profile import Profile
@@ -33,6 +33,7 @@ _WHOLE_FACE = 0.55  # the symmetry of a face that nothing hides
 _GOOD_BASE, _BETTER_BASE = 0.6, 0.2  # merits: one that needs no successor, and a gain worth a new start
 _SAME_AXES = 5.0  # degrees; within this a new base keeps the old one's idea of straight ahead
 _STALE_BASE = 0.8  # a resting, frontal face that scores less has changed its look
+_PATIENCE = 4  # searches in which an unknown face must be in the user's place
 _MOST_FACES = 4
 
 
@@ -78,10 +79,10 @@ class Identity:
             if fit := self._recognise(scene, points, enough, self.student, self._spare):
                 return fit
             # Someone whole in the user's own place is the user, with the light or their look changed.
-            if in_place and _first_likeness(scene, points).symmetry > _WHOLE_FACE + 0.1:
+            if in_place and _first_likeness(scene, points).symmetry > _WHOLE_FACE:
                 self._unknown_in_place += 1
             due = gone > (_WAIT_IN_COMPANY if bystander else _WAIT_ALONE) or lookout.scene_changed
-            if stranger is None and (due or (in_place and self._unknown_in_place > 3)):
+            if stranger is None and (due or (in_place and self._unknown_in_place >= _PATIENCE)):
                 stranger = points
         return (
             None if stranger is None else self._take_up(scene, stranger, last is None, lookout.scene_changed)
@@ -104,8 +105,8 @@ class Identity:
             if student is None or (start := taught_state(student, points, scene.lens)) is None:
                 continue
             fit = fit_face(student, scene, start.copy(), warm=False)
-            likeness = max(fit.score, fit.scores[WITHOUT_EYES])  # glasses come and go
-            if likeness < (enough if student is self.student else SAME_PERSON) or fit.score < HELD:
+            needed = enough if student is self.student else SAME_PERSON
+            if fit.resemblance < needed or fit.score < HELD or fit.is_strange:
                 continue
             if degrees_between(start, fit.state) < 12:
                 if student is self._spare:
@@ -156,17 +157,20 @@ class Identity:
         if degrees_turned(fit.state) > 20 or (student.base_merit >= _GOOD_BASE and fit.score >= _STALE_BASE):
             return fit
         likeness = _first_likeness(scene, points, fit)
+        if fit.is_strange and likeness.symmetry > _WHOLE_FACE and student.likeness.merit(0) > _GOOD_BASE:
+            return self._take_up(scene, points, first=False, anyhow=True) or fit
         expression = 2 * evident_expression(likeness.geometry.taught_mesh).sum()
         if not student.neutral.guessed:
             expression += np.abs(student.measures @ (fit.state.shape - student.neutral.rest)).max()
         merit = likeness.merit(expression)
-        if student.rounds < SEASONED and merit > student.base_merit + _BETTER_BASE:
+        better = merit > student.base_merit + _BETTER_BASE
+        worth_keeping = (
+            student.rounds > 10 and student.likeness.merit(0) > _GOOD_BASE and not student.neutral.guessed
+        )
+        if better and student.rounds < SEASONED and not (worth_keeping and uncovered):
             return self._start_from(scene, likeness)
-        if (
-            fit.score < _STALE_BASE
-            and uncovered
-            and merit > min(student.base_merit - _BETTER_BASE, _GOOD_BASE)
-        ):
+        stale = fit.score < _STALE_BASE and merit > max(student.base_merit - _BETTER_BASE, _WHOLE_FACE)
+        if uncovered and (better or stale):
             student.renew_base(
                 Keyframe.cut(scene.frame, scene.lens, fit.state, np.zeros(len(channel_names())))
             )

@@ -16,7 +16,7 @@ from tracker.threads import one_thread
 UNCOVERED = 0.3  # the least score of a zone that nothing hides
 _LEARNABLE = 0.5  # and of a whole face that may be learned
 _STRANGE_MOUTH = 0.6  # a lower score in the mouth's zone is an expression not yet learned, or cover
-_NEW_EYES = 0.25  # squared distance from the nearest eye prototype
+_NEW_EYES = 0.2  # squared distance from the nearest eye prototype
 _EXPRESSIVE = 0.25  # shape weight
 _AUDIT_FRAMES, _HOPEFUL_FRAMES = 90, 15
 # Calls are earned frame by frame, from the first rate to the last, and some can be saved up.
@@ -50,9 +50,10 @@ class Tutor:
         self._unasked = 0 if scene.taught else self._unasked + 1
         audit = self._unaudited >= (_HOPEFUL_FRAMES if hopeful else _AUDIT_FRAMES)
         trouble = fit.score < self._usual_score - 0.15 or fit.scores[MOUTH_ZONE] < _STRANGE_MOUTH
+        new_eyes = self._wants_eyes(fit, eye_novelty)
         wanted = (
             (self._calls >= 1 and (audit or (trouble and self._unasked > 2)))
-            or (self._calls >= _BEFORE_EYES and self._wants_eyes(fit, eye_novelty))
+            or (self._calls >= _BEFORE_EYES and new_eyes)
             or (
                 self._calls >= _BEFORE_KEYFRAME
                 and _is_expressive(student, fit)
@@ -66,16 +67,20 @@ class Tutor:
         self._usual_score += (0.5 if scene.taught else 0.05) * (fit.score - self._usual_score)
         if audit and scene.taught:
             self._unaudited = 0
-        if scene.points is not None and (not len(student.eyes.marks) or self._wants_eyes(fit, eye_novelty)):
+        if scene.points is not None and (not len(student.eyes.marks) or new_eyes):
             shape = load_face().place(scene.points, scene.lens)[0]
             with one_thread():
                 student.learn_eyes(fit.pyramid, fit.state, shape)
         return fit, audit and scene.points is not None
 
-    @staticmethod
-    def _wants_eyes(fit: Fit, novelty: float) -> bool:
+    def _wants_eyes(self, fit: Fit, novelty: float) -> bool:
+        """With calls to spare, a smaller difference is worth one."""
+        if novelty < _NEW_EYES * (
+            1 - 0.75 * max(self._calls - _BEFORE_KEYFRAME, 0) / (_MOST_CALLS - _BEFORE_KEYFRAME)
+        ):
+            return False
         visible = fit.score >= SOUND and all(fit.scores[zone] >= FAINT for zone in AROUND_EYES)
-        return novelty > _NEW_EYES and visible and degrees_turned(fit.state) < 35
+        return visible and degrees_turned(fit.state) < 35
 
 
 def is_uncovered(student: Student, scene: Scene, fit: Fit) -> bool:

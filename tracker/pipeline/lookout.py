@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-_EAGER_SEARCHES = 10  # just after a loss, every frame is searched
+_EAGER_SEARCHES = 4  # just after a loss, every frame is searched
 _BUSY_INTERVAL, _QUIET_INTERVAL = 4, 30  # frames between searches, with and without movement in view
 _THOROUGH_INTERVAL = 8  # searches
 _STIR = 6.0  # grey levels, in any block of the thumbnail

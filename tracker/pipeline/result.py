@@ -75,7 +75,8 @@ class Result:
 
     def as_dict(self) -> dict[str, Any]:
         """One row of the CSV."""
-        row = {"frame": self.frame, "time": self.time, "state": self.state, "confidence": self.confidence}
+        row: dict[str, Any] = {"frame": self.frame, "time": self.time, "state": self.state}
+        row["confidence"] = self.confidence
         row.update(zip(Pose._fields, self.pose or (None,) * 6, strict=True))
         row.update(self.channels)
         return row

@@ -19,9 +19,11 @@ from tracker.prototypes.fitter import solve_in_place, turn_by
 _FRAME = 1 / 30
 _LONGEST_GAP = 15.0  # after which a pose is taken as it comes
 _NOISE_SHARE = 0.8  # of the fit's covariance; the rest does not change from frame to frame
+_NOISE_MARGIN = 2.0  # times the noise that is measured at rest
 # Process noise is a kick to the turn about the pivot and one to the pivot's place, each from a ladder.
 _RUNGS, _RUNG_RATIO, _LEAST_TURN, _LEAST_SLIDE = 9, 3.0, 4e-5, 1.2e-4
 _FIRST_STEP_UP, _STEP_UP = 3.0, 1.5  # the cost of climbing, in -2 log likelihood
+_SPIN, _SPIN_COST = 0.007, 12.0  # a rarer kick: a small turn that is not about the pivot
 _KICK_KEPT, _SPEED_KEPT = 0.6, 0.9  # of a kick, as velocity; of a velocity, a frame later
 _LEAK, _LEAK_DRIFT = 0.012, 0.008  # standard deviations, for a full expression
 _LEAST_WEIGHT = 0.08  # a smaller shape weight is noise, and leaks nothing
@@ -38,6 +40,7 @@ class _Belief(NamedTuple):
     spread: np.ndarray  # its covariance
     rungs: np.ndarray  # (2,) int64
     weights: np.ndarray  # (K,), of the last frame
+    noise_share: np.ndarray  # (1,), of the expected noise that a still, resting face shows
 
 
 class Smoother:
@@ -47,8 +50,14 @@ class Smoother:
         self._strength, self._pivot = strength, np.array(pivot, float)
         spread = np.diag([0.0] * 12 + [_LEAK**2] * modes)
         rungs = np.zeros(2, np.int64)
-        self._belief = _Belief(np.eye(3), np.zeros(3), np.zeros(12 + modes), spread, rungs, np.zeros(modes))
+        self._belief = _Belief(
+            np.eye(3), np.zeros(3), np.zeros(12 + modes), spread, rungs, np.zeros(modes), np.ones(1)
+        )
         self._seconds, self._channels = -np.inf, np.zeros(0)
+        # Loads the kernels now, and leaves nothing behind, since the next reading comes after a gap.
+        self.update(
+            -1e18, Reading(np.eye(3), np.zeros(3), np.eye(6), np.zeros(modes), np.zeros(1), 0, pivot.copy)
+        )
 
     def update(self, seconds: float, reading: Reading) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The steadied rotation, position and channels."""
@@ -86,12 +95,12 @@ def _filter(
 ) -> None:
     state, spread, size = belief.state, belief.spread, len(belief.state)
     noise = _inverse_corner(precision)
-    noise *= _NOISE_SHARE * strength**2
     for m, weight in enumerate(weights):
         weight = np.sign(weight) * max(abs(weight) - _LEAST_WEIGHT, 0.0)
         if spread[12 + m, 12 + m] < _LEAK**2:
             spread[12 + m, 12 + m] += _LEAK_DRIFT**2 * abs(weight - belief.weights[m])
         belief.weights[m] = weight
+    noise *= _NOISE_SHARE * strength**2
     if frames > _LONGEST_GAP:
         _restart(belief, rotation, position, noise)
         return
@@ -112,6 +121,13 @@ def _filter(
             leak = weight * noise[i, 0] / noise[0, 0]
             surprise[i, 0] -= leak * state[12 + m]
             observe[i, 12 + m] = leak * still
+    if still and np.abs(belief.weights).max() < _LEAST_WEIGHT:  # the noise is then there to be measured
+        measured = (surprise[0, 0] ** 2 / noise[0, 0] + surprise[1, 0] ** 2 / noise[1, 1]) / 2 * strength**2
+        share = belief.noise_share[0]
+        belief.noise_share[0] = min(
+            max(share + 0.1 * (min(_NOISE_MARGIN * measured, 4 * share) - share), 0.05), 1.0
+        )
+        noise *= share
     expected = _times(observe, _times(observe, spread).T.copy())
     _add(expected, 0, 0, 1.0, noise)
 
@@ -185,26 +201,34 @@ def _likeliest_kick(
         j, k = (i + 1) % 3, (i + 2) % 3
         swing[i, i], swing[i, 3 + j], swing[i, 3 + k], sliding[3 + i, 3 + i] = 1, arm[k, 0], -arm[j, 0], 1
     turning = _times(swing.T.copy(), swing)
+    spinning = np.eye(6) - sliding
     was_turn, was_slide = belief.rungs[0], belief.rungs[1]
-    least, best, trial, solved = np.inf, np.zeros((6, 6)), np.empty((6, 6)), np.empty(6)
-    for turn in range(max(was_turn - 1, 0), _RUNGS):
-        for slide in range(max(was_slide - 1, turn - 1, 0), _RUNGS):
-            a = (_LEAST_TURN * _RUNG_RATIO**turn * frames) ** 2
-            b = (_LEAST_SLIDE * _RUNG_RATIO**slide * frames) ** 2
+    least, best, kick, trial, solved = (
+        np.inf,
+        np.zeros((6, 6)),
+        np.empty((6, 6)),
+        np.empty((6, 6)),
+        np.empty(6),
+    )
+    lowest_turn, lowest_slide = max(was_turn - 1, 0), max(was_slide - 1, 0)
+    for turn in range(lowest_turn, _RUNGS):
+        for slide in range(max(lowest_slide, turn - 1), _RUNGS):
             climb = max(turn - was_turn, 0) + max(slide - was_slide, 0)
-            cost, root = _STEP_UP * climb + _FIRST_STEP_UP * (climb > 0), 1.0
-            for i in range(6):
-                solved[i] = surprise[i, 0]
-                for j in range(6):
-                    trial[i, j] = expected[i, j] + a * turning[i, j] + b * sliding[i, j]
-            solve_in_place(trial, solved)
-            for i in range(6):
-                cost, root = cost + solved[i] * surprise[i, 0], root * trial[i, i]
-            if cost - 2 * np.log(root) < least:
-                least, belief.rungs[0], belief.rungs[1] = cost - 2 * np.log(root), turn, slide
-                best[:] = 0
-                _add(best, 0, 0, a, turning)
-                _add(best, 0, 0, b, sliding)
+            for spin in range(2 if climb == 0 else 1):
+                a = (_LEAST_TURN * _RUNG_RATIO**turn * frames) ** 2
+                b = (_LEAST_SLIDE * _RUNG_RATIO**slide * frames) ** 2
+                for i in range(6):
+                    solved[i] = surprise[i, 0]
+                    for j in range(6):
+                        kick[i, j] = a * turning[i, j] + b * sliding[i, j] + spin * _SPIN**2 * spinning[i, j]
+                        trial[i, j] = expected[i, j] + kick[i, j]
+                solve_in_place(trial, solved)
+                cost, root = _STEP_UP * climb + _FIRST_STEP_UP * (climb > 0) + _SPIN_COST * spin, 1.0
+                for i in range(6):
+                    cost, root = cost + solved[i] * surprise[i, 0], root * trial[i, i]
+                if cost - 2 * np.log(root) < least:
+                    least, belief.rungs[0], belief.rungs[1] = cost - 2 * np.log(root), turn, slide
+                    best, kick = kick, best
     return best
 
 

@@ -45,13 +45,18 @@ class Tracker:
             )
         if not (isinstance(smoothing, Real) and 0 <= smoothing <= MAX_SMOOTHING):
             raise ProtoposeError(f"Smoothing must be 0 to {MAX_SMOOTHING:g}, not {smoothing!r}.")
-        self._fov, self._target = float(fov), target
+        self._fov: float = float(fov)
+        self._target: str = target
         with one_thread():
-            self._follower = self._new_follower(profile, live)
-        self._smoother = Smoother(float(smoothing), self._follower.pivot, self._follower.modes)
-        self._frames, self._seconds, self._closed = 0, -math.inf, False
+            self._follower: Follower = self._new_follower(profile, live)
+        self._smoother: Smoother = Smoother(float(smoothing), self._follower.pivot, self._follower.modes)
+        self._frames: int = 0
+        self._seconds: float = -math.inf
+        self._closed: bool = False
 
     def _new_follower(self, profile: str | PathLike[str] | Profile | None, live: bool) -> Follower:
+        if not isinstance(profile, str | PathLike | Profile | None):
+            raise ProtoposeError(f"A profile must be a path, not {profile!r}.")
         if self._target == "face":
             return FaceFollower(
                 profile if isinstance(profile, Profile | None) else Profile.load(Path(profile)), live
@@ -95,7 +100,7 @@ class Tracker:
             )
         if max(frame.shape) > MAX_FRAME_SIDE:
             raise ProtoposeError(
-                f"A frame of {frame.shape[1]} x {frame.shape[0]} is over the limit of {MAX_FRAME_SIDE} pixels a side."
+                f"A frame of shape {frame.shape} is over the limit of {MAX_FRAME_SIDE} pixels a side."
             )
         if not isinstance(seconds, float | Real) or not math.isfinite(seconds):
             raise ProtoposeError(f"A frame's time must be a finite number of seconds, not {seconds!r}.")

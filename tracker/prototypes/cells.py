@@ -13,6 +13,12 @@ from tracker.prototypes.pyramid import Pyramid
 
 _F = np.float32
 _RAMP_ENERGY = _F(ACROSS @ ACROSS)
+_SHARE = _F(1 / SAMPLES)
+# Weights of the differences to each neighbour: central slopes, but one-sided at a cell's edges.
+_RIGHT, _LEFT, _BELOW, _ABOVE = (
+    np.interp(offset, (-3.5, -2.5, 2.5, 3.5), (1, 0.5, 0.5, 0)).astype(_F)
+    for offset in (ACROSS, -ACROSS, DOWN, -DOWN)
+)
 _BLACK = _F(10)  # grey levels added to a cell's mean, so that darkness does not amplify noise
 _FREE_SAMPLES = _F(16)  # independent samples in a cell: neighbours share their blur
 _LEAST_NOISE = _F(SAMPLES * 0.002**2)
@@ -81,103 +87,117 @@ def place_cells(
 
 
 @kernel
-def sample_grid(
-    pyramid: Pyramid, level: int, frame: np.ndarray, across: np.ndarray, down: np.ndarray, out: np.ndarray
-) -> bool:
-    """Bilinear samples at frame[0] + across * frame[1] + down * frame[2]; False if any is outside.
+def sample_grids(
+    pyramid: Pyramid,
+    level: int,
+    placed: np.ndarray,
+    chosen: np.ndarray,
+    across: np.ndarray,
+    down: np.ndarray,
+    out: np.ndarray,
+) -> np.ndarray:
+    """Bilinear samples of the `chosen` frames in `placed` (3, 2, n), into their rows of `out` (n, d).
 
-    `frame` is (3, 2), as in `Evidence.placed`. The grid is symmetric about 0 and ends on its largest corner.
+    The grid `across`, `down` (d,) is symmetric about 0 and ends on its largest corner.
+    Returns which of the chosen lie wholly inside the image; the others' rows are left alone.
     """
     start, height, width = pyramid.layout[level, 0], pyramid.layout[level, 1], pyramid.layout[level, 2]
-    focal = _F(pyramid.lens[level, 0])
-    x0, y0 = (
-        focal * frame[0, 0] + _F(pyramid.lens[level, 1]),
-        focal * frame[0, 1] + _F(pyramid.lens[level, 2]),
+    focal, centre_x, centre_y = (
+        _F(pyramid.lens[level, 0]),
+        _F(pyramid.lens[level, 1]),
+        _F(pyramid.lens[level, 2]),
     )
-    ux, uy, vx, vy = focal * frame[1, 0], focal * frame[1, 1], focal * frame[2, 0], focal * frame[2, 1]
-    reach_x = abs(ux) * across[-1] + abs(vx) * down[-1] + _F(0.01)
-    reach_y = abs(uy) * across[-1] + abs(vy) * down[-1] + _F(0.01)
-    if not (x0 >= reach_x and y0 >= reach_y and x0 + reach_x < width - 1 and y0 + reach_y < height - 1):
-        return False
-    pixels, one, stride = pyramid.pixels, np.uint64(1), np.uint64(width)
-    for j in range(len(out)):
-        x, y = x0 + ux * across[j] + vx * down[j], y0 + uy * across[j] + vy * down[j]
-        column, row = np.int32(x), np.int32(y)
-        at = np.uint64(start + row * width + column)
-        fx, fy = x - _F(column), y - _F(row)
-        above = pixels[at] + fx * (pixels[at + one] - pixels[at])
-        below = pixels[at + stride] + fx * (pixels[at + stride + one] - pixels[at + stride])
-        out[j] = above + fy * (below - above)
-    return True
-
-
-@kernel
-def _level_out(values: np.ndarray, relative: bool) -> None:
-    """Remove the best plane; if `relative`, leave contrast: what is left over the mean."""
-    mean, tilt_x, tilt_y = _F(0), _F(0), _F(0)
-    for j in range(SAMPLES):
-        mean += values[j]
-        tilt_x += values[j] * ACROSS[j]
-        tilt_y += values[j] * DOWN[j]
-    mean, tilt_x, tilt_y = mean / _F(SAMPLES), tilt_x / _RAMP_ENERGY, tilt_y / _RAMP_ENERGY
-    gain = _F(1) / (mean + _BLACK) if relative else _F(1)
-    for j in range(SAMPLES):
-        values[j] = gain * (values[j] - mean - tilt_x * ACROSS[j] - tilt_y * DOWN[j])
-
-
-@kernel
-def _dot(a: np.ndarray, b: np.ndarray) -> np.float32:
-    total = _F(0)
-    for j in range(SAMPLES):
-        total += a[j] * b[j]
-    return total
+    upper, lower, d = pyramid.pixels[start:], pyramid.pixels[start + width :], len(across)
+    inside, at, taps = np.zeros(len(chosen), np.bool_), np.empty(d, np.uint32), np.empty((6, d), _F)
+    for index, i in enumerate(chosen):
+        x0, y0 = focal * placed[0, 0, i] + centre_x, focal * placed[0, 1, i] + centre_y
+        ux, uy = focal * placed[1, 0, i], focal * placed[1, 1, i]
+        vx, vy = focal * placed[2, 0, i], focal * placed[2, 1, i]
+        reach_x = abs(ux) * across[-1] + abs(vx) * down[-1] + _F(0.01)
+        reach_y = abs(uy) * across[-1] + abs(vy) * down[-1] + _F(0.01)
+        if not (x0 >= reach_x and y0 >= reach_y and x0 + reach_x < width - 1 and y0 + reach_y < height - 1):
+            continue
+        inside[index] = True
+        # Three loops, of which the first and last vectorise.
+        for j in range(d):
+            x, y = x0 + ux * across[j] + vx * down[j], y0 + uy * across[j] + vy * down[j]
+            column, row = np.int32(x), np.int32(y)
+            at[j], taps[4, j], taps[5, j] = row * np.int32(width) + column, x - _F(column), y - _F(row)
+        for j in range(d):
+            left, right = np.uint64(at[j]), np.uint64(at[j]) + np.uint64(1)
+            taps[0, j], taps[1, j], taps[2, j], taps[3, j] = (
+                upper[left],
+                upper[right],
+                lower[left],
+                lower[right],
+            )
+        for j in range(d):
+            above = taps[0, j] + taps[4, j] * (taps[1, j] - taps[0, j])
+            below = taps[2, j] + taps[4, j] * (taps[3, j] - taps[2, j])
+            out[i, j] = above + taps[5, j] * (below - above)
+    return inside
 
 
 @kernel
 def sample_cells(pyramid: Pyramid, level: int, cells: np.ndarray, relight: bool, out: Evidence) -> None:
-    """Fill `seen` for placed cells. With `relight`, each cell's own brightness and shading are removed."""
-    frame, facing = np.empty((3, 2), _F), out.cells[FACING]
+    """Fill `seen` for placed cells. With `relight` it is contrast: the best plane removed, over the mean."""
+    facing, seen, shown, count = out.cells[FACING], out.seen, np.empty(len(cells), np.int64), 0
     for i in cells:
-        if facing[i] < _LEAST_FACING:
+        if facing[i] >= _LEAST_FACING:
+            shown[count], count = i, count + 1
+        else:
             facing[i] = 0
-            continue
-        for vector in range(3):
-            frame[vector, 0], frame[vector, 1] = out.placed[vector, 0, i], out.placed[vector, 1, i]
-        if not sample_grid(pyramid, level, frame, ACROSS, DOWN, out.seen[i]):
+    for index, inside in enumerate(
+        sample_grids(pyramid, level, out.placed, shown[:count], ACROSS, DOWN, seen)
+    ):
+        i = shown[index]
+        if not inside:
             facing[i] = -facing[i]
         elif relight:
-            _level_out(out.seen[i], True)
+            mean, tilt_x, tilt_y = _F(0), _F(0), _F(0)
+            for j in range(SAMPLES):
+                mean += seen[i, j] * _SHARE
+                tilt_x += seen[i, j] * ACROSS[j]
+                tilt_y += seen[i, j] * DOWN[j]
+            gain, tilt_x, tilt_y = _F(1) / (mean + _BLACK), tilt_x / _RAMP_ENERGY, tilt_y / _RAMP_ENERGY
+            for j in range(SAMPLES):
+                seen[i, j] = gain * (seen[i, j] - mean - tilt_x * ACROSS[j] - tilt_y * DOWN[j])
 
 
 @kernel
 def render_cells(model: Model, weights: np.ndarray, cells: np.ndarray, relight: bool, out: Evidence) -> None:
     """Fill `expected` and `moments`: I_0 + sum b_j DI_j (4.2). `weights` is one level's (parts, M)."""
+    base, textures, expected = model.base, model.textures, out.expected
+    grey = np.zeros(SAMPLES + 2 * SIDE, _F)  # with a spare row above and below
     for i in cells:
-        grey, slope_x, slope_y = out.expected[i, 0], out.expected[i, 1], out.expected[i, 2]
         for j in range(SAMPLES):
-            grey[j] = model.base[i, j]
+            grey[SIDE + j] = base[i, j]
         for m in range(weights.shape[1]):
             weight = _F(weights[model.part[i], m])
             for j in range(SAMPLES):
-                grey[j] += weight * model.textures[i, m, j]
-        for j in range(1, SAMPLES - 1):
-            slope_x[j] = _F(0.5) * (grey[j + 1] - grey[j - 1])
-        for j in range(SIDE, SAMPLES - SIDE):
-            slope_y[j] = _F(0.5) * (grey[j + SIDE] - grey[j - SIDE])
-        for j in range(SIDE):
-            first, last, bottom = j * SIDE, j * SIDE + SIDE - 1, SAMPLES - SIDE + j
-            slope_x[first], slope_x[last] = grey[first + 1] - grey[first], grey[last] - grey[last - 1]
-            slope_y[j], slope_y[bottom] = grey[j + SIDE] - grey[j], grey[bottom] - grey[bottom - SIDE]
-        energy = _dot(grey, grey) + _F(1e-12)
-        if relight:  # a change of shading or contrast must not read as a shift
-            _level_out(slope_x, False)
-            _level_out(slope_y, False)
-            along_x, along_y = _dot(slope_x, grey) / energy, _dot(slope_y, grey) / energy
+                grey[SIDE + j] += weight * textures[i, m, j]
+        energy = _F(1e-12)
+        for j in range(SAMPLES):
+            here = grey[SIDE + j]
+            expected[i, 0, j], energy = here, energy + here * here
+            expected[i, 1, j] = _RIGHT[j] * (grey[SIDE + j + 1] - here) + _LEFT[j] * (
+                here - grey[SIDE + j - 1]
+            )
+            expected[i, 2, j] = _BELOW[j] * (grey[2 * SIDE + j] - here) + _ABOVE[j] * (here - grey[j])
+        for way in range(1, 3 if relight else 1):  # a change of shading or contrast must not read as a shift
+            mean, tilt_x, tilt_y, along = _F(0), _F(0), _F(0), _F(0)
             for j in range(SAMPLES):
-                slope_x[j] -= along_x * grey[j]
-                slope_y[j] -= along_y * grey[j]
-        out.moments[i, 0], out.moments[i, 1] = energy, _dot(slope_x, slope_x)
-        out.moments[i, 2], out.moments[i, 3] = _dot(slope_x, slope_y), _dot(slope_y, slope_y)
+                slope = expected[i, way, j]
+                mean, along = mean + slope * _SHARE, along + slope * grey[SIDE + j]
+                tilt_x, tilt_y = tilt_x + slope * ACROSS[j], tilt_y + slope * DOWN[j]
+            tilt_x, tilt_y, along = tilt_x / _RAMP_ENERGY, tilt_y / _RAMP_ENERGY, along / energy
+            for j in range(SAMPLES):
+                expected[i, way, j] -= mean + tilt_x * ACROSS[j] + tilt_y * DOWN[j] + along * grey[SIDE + j]
+        xx, xy, yy = _F(0), _F(0), _F(0)
+        for j in range(SAMPLES):
+            x, y = expected[i, 1, j], expected[i, 2, j]
+            xx, xy, yy = xx + x * x, xy + x * y, yy + y * y
+        out.moments[i, 0], out.moments[i, 1], out.moments[i, 2], out.moments[i, 3] = energy, xx, xy, yy
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.compiled import kernel
-from tracker.prototypes.cells import sample_grid
+from tracker.prototypes.cells import sample_grids
 from tracker.prototypes.pyramid import Pyramid
 
 
@@ -30,26 +30,28 @@ class Component(NamedTuple):
 
 
 @kernel
-def sample_patch(
+def sample_patches(
     pyramid: Pyramid,
-    frame: np.ndarray,
+    frames: np.ndarray,
     rotation: np.ndarray,
     position: np.ndarray,
     grid: Grid,
     out: np.ndarray,
-) -> bool:
-    """Sample the plane of a `frame` (centre, across, down; in the model's axes). False if it is out of view."""
-    posed, placed = np.zeros((3, 3)), np.empty((3, 2), np.float32)
-    for vector in range(3):
-        for axis in range(3):
-            for other in range(3):
-                posed[vector, axis] += rotation[axis, other] * frame[vector, other]
-    depth = posed[0, 2] + position[2]
-    for axis in range(2):
-        placed[0, axis] = (posed[0, axis] + position[axis]) / depth
-        for vector in range(1, 3):
-            placed[vector, axis] = (posed[vector, axis] - placed[0, axis] * posed[vector, 2]) / depth
-    return sample_grid(pyramid, 0, placed, grid.across, grid.down, out)
+) -> np.ndarray:
+    """Sample planes (count, 3, 3: centre, across, down; in the model's axes). Returns which are in view."""
+    posed, placed = np.empty((3, 3)), np.empty((3, 2, len(frames)), np.float32)
+    for i, frame in enumerate(frames):
+        posed[:] = 0
+        for vector in range(3):
+            for axis in range(3):
+                for other in range(3):
+                    posed[vector, axis] += rotation[axis, other] * frame[vector, other]
+        depth = posed[0, 2] + position[2]
+        for axis in range(2):
+            placed[0, axis, i] = centre = (posed[0, axis] + position[axis]) / depth
+            for vector in range(1, 3):
+                placed[vector, axis, i] = (posed[vector, axis] - centre * posed[vector, 2]) / depth
+    return sample_grids(pyramid, 0, placed, np.arange(len(frames)), grid.across, grid.down, out)
 
 
 @kernel
@@ -84,7 +86,7 @@ def analyse_patch(component: Component, patch: np.ndarray, labels: np.ndarray) -
         for j in range(len(patch)):
             square += (prototype[j] - patch[j]) ** 2
         nearest = min(nearest, square)
-    return nearest
+    return float(nearest)
 
 
 def learn_analysis(patches: np.ndarray, labels: np.ndarray, weights: np.ndarray, ridge: float) -> np.ndarray:

@@ -149,8 +149,8 @@ def cell_variance(model: Model, state: State, shape: np.ndarray, cells: np.ndarr
     for row, i in enumerate(cells):
         variance[row] = model.doubt[0, i] + max(turned, _F(0)) * model.doubt[1, i]
     for k in range(len(shape)):
-        square = _F(shape[k] ** 2)
-        if square > 1e-4:
+        square = _F((shape[k] - model.rest[k]) ** 2)
+        if square > 1e-3:
             for row, i in enumerate(cells):
                 variance[row] += square * model.doubt[2 + k, i]
     for row in range(len(cells)):  # a cell further off than this would not be measured at all
@@ -184,11 +184,11 @@ def cell_slopes(model: Model, state: State, cells: np.ndarray, out: Evidence) ->
                 in_model[way, axis, row] = (
                     a * rotation[0, axis] + b * rotation[1, axis] + c * rotation[2, axis]
                 )
+    flows = model.flows
     for k in range(len(state.shape)):
-        flow = model.flows[k, 0]
         for row in range(n):
             i = np.uint64(cells[row])
-            x, y, z = flow[0, i], flow[1, i], flow[2, i]
+            x, y, z = flows[k, 0, 0, i], flows[k, 0, 1, i], flows[k, 0, 2, i]
             for way in range(2):
                 slopes[6 + k, way, row] = (
                     in_model[way, 0, row] * x + in_model[way, 1, row] * y + in_model[way, 2, row] * z
@@ -200,7 +200,7 @@ def cell_slopes(model: Model, state: State, cells: np.ndarray, out: Evidence) ->
 def cell_trust(found: np.ndarray, variance: np.ndarray, shifts: np.ndarray, robust: bool) -> np.ndarray:
     """(3, n): xx, xy, yy of the inverse covariance of each cell's shift, from the image and the model.
 
-    `found` is those cells' columns of `Evidence.cells`. If `robust`, large `shifts` (2, n) get Cauchy weights.
+    `found` is their columns of `Evidence.cells`. If `robust`, large `shifts` (2, n) get Cauchy weights.
     """
     n = len(variance)
     trust, squares = np.empty((3, n), _F), np.empty(n, _F)
@@ -257,7 +257,7 @@ def descend(
     flat_slopes, flat_pulled, flat_left = slopes.reshape(count, 2 * n), pulled.ravel(), left.reshape(2 * n)
     shifts = found.ravel()
     trust = np.zeros((3, n), _F)
-    for attempt in range(search.reweightings + 1):
+    for attempt in range(1 + (min(search.reweightings, 1) if caution else search.reweightings)):
         variance = cell_variance(model, state, shape, cells)
         if attempt == 0 and search.reweightings:  # before any step, a large shift is motion, not an outlier
             _add_typical_shift(found, variance)
@@ -268,7 +268,10 @@ def descend(
                 pulled[1, i] = trust[1, i] * slopes[p, 0, i] + trust[2, i] * slopes[p, 1, i]
             step[p] = -_long_dot(flat_pulled, shifts)
             for q in range(p + 1):
-                precision[p, q] = precision[q, p] = _long_dot(flat_pulled, flat_slopes[q])
+                total = _F(0)
+                for i in range(2 * n):
+                    total += flat_pulled[i] * flat_slopes[q, i]
+                precision[p, q] = precision[q, p] = total
         prior = shape_prior(model, shape)
         for p in range(count):
             precision[p, p] *= 1 + search.damping
@@ -286,17 +289,17 @@ def descend(
                 flat_left[i] += amount * slope[i]
         for k in range(len(shape)):
             shape[k] = state.shape[k] + step[6 + k]
-    moved, total = 0.0, 1e-12
+    moved, weights = 0.0, 1e-12
     for i in range(n):
         weight = trust[0, i] + trust[2, i]
         moved += weight * ((left[0, i] - found[SHIFT_X, i]) ** 2 + (left[1, i] - found[SHIFT_Y, i]) ** 2)
-        total += weight
+        weights += weight
     if not np.isfinite(moved):
         return 0.0
     for row, i in enumerate(cells):
         out.cells[SHIFT_X, i], out.cells[SHIFT_Y, i] = left[0, row], left[1, row]
     advance(state, step)
-    return np.sqrt(moved / total)
+    return np.sqrt(moved / weights)
 
 
 @kernel
@@ -320,7 +323,7 @@ def _long_dot(a: np.ndarray, b: np.ndarray) -> np.float32:
 
 @kernel
 def advance(state: State, step: np.ndarray) -> None:
-    """Apply a step of the unknowns. The turn is a rotation vector in camera axes, about the model's origin."""
+    """Apply a step of the unknowns. The turn is a rotation vector in camera axes, about the origin."""
     turn_by(state.rotation, step[0], step[1], step[2])
     for axis in range(3):
         state.position[axis] += step[3 + axis]

@@ -49,7 +49,7 @@ class State(NamedTuple):
 
 
 def barycentric(mesh: Delaunay, points: np.ndarray) -> sparse.csr_array:
-    """(len(points), V): each point as a blend of three vertices. Outside the mesh, of the nearest triangle's."""
+    """(len(points), V): each point as a blend of the corners of its triangle, or of the nearest."""
     found = mesh.find_simplex(points)
     if (outside := found < 0).any():
         middles = mesh.points[mesh.simplices].mean(axis=1)

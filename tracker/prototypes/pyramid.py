@@ -22,11 +22,12 @@ class Pyramid(NamedTuple):
 def build_pyramid(
     image: np.ndarray, lens: Lens, box: tuple[float, float, float, float], spacing: float, levels: int
 ) -> Pyramid:
-    """Cut `box` (left, top, right, bottom) from a uint8 BGR or grey image, for samples `spacing` pixels apart.
+    """Cut `box` (left, top, right, bottom) from a BGR or grey image, for samples `spacing` pixels apart.
 
     The work depends on the box's size in samples, not in pixels.
     """
     rows = np.ascontiguousarray(image).reshape(len(image), -1)
+    rows.flags.writeable = False  # so that read-only images need no second compilation
     return Pyramid(*_build(rows, image.size // rows.shape[0] // image.shape[1], *lens, *box, spacing, levels))
 
 
@@ -96,8 +97,8 @@ def _grey_row(
             out[x] = quarter * np.float32(np.int32(above[a]) + above[b] + below[a] + below[b])
     else:
         for x in range(len(out)):
-            a, b = x * step + near, x * step + far
-            out[x] = quarter * (_luma(above, a) + _luma(above, b) + _luma(below, a) + _luma(below, b))
+            i, j = x * step + near, x * step + far
+            out[x] = quarter * (_luma(above, i) + _luma(above, j) + _luma(below, i) + _luma(below, j))
 
 
 @kernel
