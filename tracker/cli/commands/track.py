@@ -22,6 +22,7 @@ def track(
     video: Annotated[
         Path | None, typer.Option(metavar="OUT.mp4", help="Write a video with the tracking drawn on it.")
     ] = None,
+    target: Annotated[str, typer.Option(metavar="face|hand", help="What to track.")] = "face",
     profile: options.Profile = None,
     fov: options.Fov = None,
     smoothing: options.Smoothing = 1.0,
@@ -54,4 +55,4 @@ def track(
             from tracker.outputs.overlay import OverlayVideo
 
             outputs.append(OverlayVideo(video, run.source.rate))
-        run.track(outputs)
+        run.track(outputs, target=target)
