@@ -13,6 +13,7 @@ from tracker.learning.profile import Profile
 from tracker.lens import Lens
 from tracker.pipeline.face_follower import FaceFollower
 from tracker.pipeline.follower import Follower
+from tracker.pipeline.hand_follower import HandFollower
 from tracker.pipeline.result import Pose, Result
 from tracker.pipeline.smoothing import Smoother
 from tracker.threads import one_thread
@@ -61,6 +62,10 @@ class Tracker:
             return FaceFollower(
                 profile if isinstance(profile, Profile | None) else Profile.load(Path(profile)), live
             )
+        if self._target == "hand":
+            if profile is not None:
+                raise ProtoposeError("A profile is of a face: leave it out to track a hand.")
+            return HandFollower(live)
         raise ProtoposeError(f"The target must be 'face' or 'hand', not {self._target!r}.")
 
     def update(self, frame: np.ndarray, seconds: float) -> Result:

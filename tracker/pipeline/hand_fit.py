@@ -1,0 +1,88 @@
+"""One lesson from the teacher, and fitting it to later frames."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.ispm.model import Ispm
+from tracker.learning.hand import load_hand
+from tracker.learning.hand_prototypes import cut_hand, hand_layout, hand_pyramid
+from tracker.learning.hand_teacher import Label
+from tracker.learning.keyframes import line_of_sight
+from tracker.lens import Lens
+from tracker.pipeline.face_fit import mesh_rays
+from tracker.prototypes.cells import Evidence
+from tracker.prototypes.fitter import Search, match, scores
+from tracker.prototypes.model import Model, State
+from tracker.prototypes.pyramid import Pyramid
+
+_SEARCH = Search(finest=1, caution=100.0, rigid_damping=3.0, joint=True)
+_POINTS = np.arange(21)
+_FINGER_TRUST = 0.2  # against the palm's points, in the ISPM
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """The hand as the teacher last showed it. Shape weights in a fit are changes from this."""
+
+    shape: np.ndarray  # (21, 3)
+    model: Model
+    state: State
+    ispm: Ispm
+    weights: np.ndarray  # (K,), of `shape`, from the open hand
+    channels: np.ndarray
+    right: bool
+
+
+class HandFit(NamedTuple):
+    lesson: Lesson
+    state: State
+    pyramid: Pyramid
+    rays: np.ndarray  # (21, 2)
+    channels: np.ndarray
+    palm_score: float  # mean correlations of image and prototype
+    finger_score: float  # of the worst finger
+
+    def pixels(self, lens: Lens) -> np.ndarray:
+        return lens.focal * self.rays + lens[1:]
+
+    @property
+    def palm(self) -> float:
+        """Its length, in the units of rays."""
+        return load_hand().length / self.state.position[2]
+
+
+def learn(frame: np.ndarray, lens: Lens, label: Label, right: bool) -> HandFit:
+    """A new lesson, as its fit to its own frame."""
+    hand, pixels = load_hand(), label.points[:, :2]
+    shape, rotation, position = hand.place(label.points, right, lens)
+    pyramid = hand_pyramid(frame, lens, pixels, position[2])
+    model, state = cut_hand(pyramid, shape, rotation, position)
+    trust = np.full(len(shape), _FINGER_TRUST)
+    trust[hand.palm] = 1
+    ispm, channels = Ispm.from_solid(shape, hand.modes, trust), hand.channels(shape, line_of_sight(state))
+    lesson = Lesson(shape, model, state, ispm, hand.weights(shape, right), channels, right)
+    return HandFit(lesson, state, pyramid, lens.rays(pixels), channels, 1.0, 1.0)
+
+
+def fit_hand(frame: np.ndarray, lens: Lens, last: HandFit, move: np.ndarray, evidence: Evidence) -> HandFit:
+    """Match the last frame's lesson, from its answer there and a guess at the `move` since, in rays."""
+    hand, lesson, state = load_hand(), last.lesson, last.state.copy()
+    state.position[:2] += move * state.position[2]
+    pyramid = hand_pyramid(frame, lens, last.pixels(lens) + lens.focal * move, state.position[2])
+    match(lesson.model, pyramid, state, _SEARCH, evidence)
+    palm, *fingers = scores(hand_layout().regions, lesson.model.worth, evidence.cells).tolist()
+    shape = lesson.shape + state.shape.dot(hand.modes.reshape(len(hand.modes), -1)).reshape(-1, 3)
+    rays, channels = (
+        mesh_rays(lesson.shape, hand.modes, _POINTS, state),
+        hand.channels(shape, line_of_sight(state)),
+    )
+    worst = min((score for score in fingers if not math.isnan(score)), default=0.0)
+    return HandFit(lesson, state, pyramid, rays, channels, palm if palm > 0 else 0.0, worst)
+
+
+def palms_apart(fit: HandFit, rays: np.ndarray) -> np.ndarray:
+    """(21,): how far each of a fit's points is from `rays`."""
+    return np.hypot(*(fit.rays - rays).T) / fit.palm

@@ -1,0 +1,182 @@
+"""Following one hand from frame to frame: fit the last lesson, and ask the teacher when it no longer serves."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from tracker.learning.hand import HEEL, load_hand
+from tracker.learning.hand_prototypes import LEVELS, facing_camera, hand_layout
+from tracker.learning.hand_teacher import HandTeacher, Label, around_hand
+from tracker.lens import Lens
+from tracker.pipeline.face_fit import degrees_between
+from tracker.pipeline.follower import Reading
+from tracker.pipeline.hand_fit import HandFit, fit_hand, learn, palms_apart
+from tracker.pipeline.hand_heel import Heel
+from tracker.pipeline.hand_identity import HandIdentity
+from tracker.pipeline.lookout import Lookout
+from tracker.prototypes.cells import Evidence
+from tracker.prototypes.fitter import turn_by
+from tracker.prototypes.pyramid import Pyramid
+
+# A lesson serves while its palm and every finger still match, and the hand has changed little.
+_PALM_MATCH, _FINGER_MATCH = 0.7, 0.65
+_MOST_BEND = 0.4  # in shape weights
+_MOST_TURN = 12.0  # degrees
+_MOST_GESTURE = 0.2  # in any channel
+_PRESS, _RELEASE = 0.75, 0.4  # only the teacher takes `pinch` across these
+_AUDIT = 0.5  # seconds between calls of the teacher, at most
+_AGREED = 0.07  # palms; a fit whose every point is this near the teacher's keeps its lesson
+_SURPRISE = 0.3  # palms; a teacher this far from the fit had a poor crop, and is asked again
+_HELD = 0.5  # a palm score at which the fit knows where the hand is
+_LONGEST_GAP = 0.5  # seconds; after more, nothing is assumed of the last frame
+_MOMENTUM = 0.8
+_DARK, _LIT = (
+    20.0,
+    45.0,
+)  # grey levels between the darkest and the brightest of the hand and what is behind it
+_EASING = 0.12  # seconds in which a new lesson's turn and distance take over
+_SPIN = (250.0, 500.0)  # degrees a second over which confidence falls: the teacher guesses at a blurred flip
+_DEVIATIONS = np.array([0.01, 0.01, 0.004, 0.02, 0.02, 0.3])  # radians and cm, about the line of sight
+
+
+class HandFollower:
+    pivot = np.array([0.0, 1.0, 1.0])  # the wrist joint, in cm from the heel
+
+    def __init__(self, live: bool) -> None:
+        """`live` changes nothing: a lesson is learned in less time than a frame's fit."""
+        hand = load_hand()
+        self.channel_names, self.modes = tuple(hand.spec["channels"]), len(hand.modes)
+        self.taught = False
+        self.notice: str | None = None
+        self._teacher, self._lookout = HandTeacher(), Lookout()
+        self._identity = HandIdentity(self._teacher)
+        self._evidence = Evidence.empty(len(hand_layout().spacing))
+        self._lens: Lens | None = None
+        self._seen: HandFit | None = None  # the latest, however long ago
+        self._tracking, self._seen_at, self._audit_at = False, -math.inf, -math.inf
+        self._presence, self._velocity = 0.0, np.zeros(2)
+        self._rehearse()
+
+    def follow(self, frame: np.ndarray, lens: Lens, seconds: float) -> Reading | None:
+        if lens != self._lens:  # another camera, or the same in another size
+            self._lens, self._lookout, self._seen = lens, Lookout(), None
+        last, elapsed, fit, carried = self._seen, seconds - self._seen_at, None, None
+        self.taught, self._identity.notice = False, None
+        if last and self._tracking and elapsed <= _LONGEST_GAP:
+            carried = fit_hand(frame, lens, last, _MOMENTUM * elapsed * self._velocity, self._evidence)
+            fit = self._review(frame, lens, seconds, last, carried)
+        if fit is None and self._lookout.is_time(frame):
+            self.taught, carried = True, None
+            place = around_hand(last.pixels(lens)) if last else None
+            if label := self._identity.search(frame, lens, seconds, self._lookout, place, elapsed):
+                fit, self._presence = learn(frame, lens, label, self._identity.right), label.presence
+                self._audit_at = seconds
+        reading = self._read(lens, fit, carried, elapsed) if fit else None
+        self._tracking, self.notice = reading is not None, self._identity.notice
+        if reading:
+            self._seen, self._seen_at = fit, seconds
+            self._lookout.found(frame)
+        return reading
+
+    def close(self) -> None:
+        self._teacher.close()
+
+    def _review(
+        self, frame: np.ndarray, lens: Lens, seconds: float, last: HandFit, fit: HandFit
+    ) -> HandFit | None:
+        """The fit if its lesson still serves; else the teacher's answer on this same frame."""
+        serves = _serves(fit, last)
+        if serves and seconds < self._audit_at:
+            return fit
+        self.taught, held = True, fit.palm_score >= _HELD
+        pixels = (
+            fit.pixels(lens)
+            if held
+            else last.pixels(lens) + lens.focal * self._velocity * (seconds - self._seen_at)
+        )
+        label = self._teacher.label(frame, around_hand(pixels))
+        if label is None:
+            return None
+        apart = palms_apart(fit, lens.rays(label.points[:, :2]))
+        unbroken = fit.palm_score >= _PALM_MATCH and apart[load_hand().palm].mean() < _SURPRISE
+        if not self._identity.accepts(label, seconds, unbroken=unbroken):
+            return None
+        unsure = apart.max() > _SURPRISE or self._identity.doubted_since < math.inf
+        self._presence, self._audit_at = label.presence, seconds + (0 if unsure else _AUDIT)
+        if serves and apart.max() < _AGREED and fit.lesson.right == self._identity.right:
+            return fit
+        return learn(frame, lens, label, self._identity.right)
+
+    def _read(self, lens: Lens, fit: HandFit, carried: HandFit | None, elapsed: float) -> Reading | None:
+        """Landmarks to the ISPM. `carried` is the last frame's lesson in this frame, if that was tracked."""
+        light = _ramp(_contrast(fit.pyramid), _DARK, _LIT)
+        view = fit.lesson.ispm.analyse(fit.rays, 1e-7, fit.state[:3]) if light else None
+        if view is None:
+            return None
+        last, confidence = self._seen, light * _ramp(self._presence, 0.45, 0.95)
+        if carried is None or last is None or last.lesson.right != fit.lesson.right:
+            self._heel, self._velocity, carried = Heel(fit), np.zeros(2), None
+            self._turn_owed, self._distance_owed = np.zeros(3), 0.0
+            confidence = min(confidence, 0.5)
+        else:
+            step = max(elapsed, 1e-3)
+            self._heel.follow(fit, elapsed)
+            self._velocity = (fit.rays - last.rays)[load_hand().palm].mean(axis=0) / step
+            if fit is not carried and carried.palm_score >= _HELD:
+                self._turn_owed += _small_turn(carried.state.rotation @ fit.state.rotation.T)
+                self._distance_owed += carried.state.position[2] - fit.state.position[2]
+            kept = math.exp(-elapsed / _EASING)
+            self._turn_owed, self._distance_owed = kept * self._turn_owed, kept * self._distance_owed
+            spin = (
+                _ramp(degrees_between(fit.state, last.state) / step, *_SPIN) if not self._heel.held else 0.0
+            )
+            confidence = min(confidence, 1 - 0.6 * spin)
+        if self._identity.doubted_since < math.inf:
+            confidence = min(confidence, 0.2)
+        turn_by(view.rotation, *self._turn_owed)
+        position = np.append(self._heel.ray, 1) * (view.position[2] + self._distance_owed)
+        axes = np.zeros((6, 6))
+        axes[:3, :3] = axes[3:, 3:] = facing_camera(view.rotation, position)
+        precision, weights = axes / _DEVIATIONS**2 @ axes.T, fit.lesson.weights + view.weights
+        locate = partial(fit._replace(pyramid=None).pixels, lens)
+        return Reading(
+            view.rotation, position, precision, weights, fit.channels, confidence, locate, not carried
+        )
+
+    def _rehearse(self) -> None:
+        """Run every kernel on an image of noise, so that no frame waits for Numba."""
+        lens, hand = Lens.from_fov(160, 160, 40), load_hand()
+        frame = np.random.default_rng(0).integers(0, 255, (20, 20), np.uint8).repeat(8, 0).repeat(8, 1)
+        points = np.column_stack([lens.project(hand.template + np.array([0, 8, 60])), hand.template[:, 2]])
+        self._seen = learn(frame, lens, Label(points, 1, 1), True)
+        self._read(lens, self._seen, None, 0.0)
+        fit = fit_hand(frame, lens, self._seen, np.zeros(2), self._evidence)
+        self._read(lens, fit, fit, 0.0)
+
+
+def _serves(fit: HandFit, last: HandFit) -> bool:
+    pinch, before = fit.channels[0], last.channels[0]
+    return (
+        fit.palm_score >= _PALM_MATCH
+        and fit.finger_score >= _FINGER_MATCH
+        and np.abs(fit.state.shape).max() < _MOST_BEND
+        and degrees_between(fit.state, fit.lesson.state) < _MOST_TURN
+        and np.abs(fit.channels - fit.lesson.channels).max() < _MOST_GESTURE
+        and not (before <= _PRESS < pinch or pinch < _RELEASE <= before)
+    )
+
+
+def _contrast(pyramid: Pyramid) -> float:
+    """The range of the coarsest level's grey levels, in which noise has averaged out."""
+    greys = np.sort(pyramid.pixels[pyramid.layout[LEVELS - 1, 0] :])
+    return float(greys[-1 - len(greys) // 50] - greys[len(greys) // 50]) if len(greys) else 0.0
+
+
+def _small_turn(rotation: np.ndarray) -> np.ndarray:
+    """(3,): the axis of a rotation, times the sine of its angle."""
+    return (rotation - rotation.T)[(2, 0, 1), (1, 2, 0)] / 2
+
+
+def _ramp(value: float, low: float, high: float) -> float:
+    return min(max((value - low) / (high - low), 0.0), 1.0)

@@ -1,0 +1,64 @@
+"""The point that a hand points with: the skin of its heel and wrist, which moves least when fingers do.
+
+The teacher's heel shivers, and slides as the fingers close. The skin does neither, but followed from prototype
+to prototype it drifts. So the point moves with the skin, and is drawn to the teacher's heel only under cover
+of a real movement, or gently if it has strayed far.
+"""
+
+import math
+
+import numpy as np
+
+from tracker.learning.hand import HEEL
+from tracker.learning.hand_prototypes import cut_heel, heel_layout
+from tracker.pipeline.hand_fit import HandFit
+from tracker.prototypes.cells import Evidence
+from tracker.prototypes.fitter import Search, match, scores
+from tracker.prototypes.model import State
+
+_SEARCH = Search(caution=10.0, rigid_damping=30.0, joint=True, settled=0.08)
+_HELD = 0.45  # a score under which the skin is not found
+_WORN = 0.85  # of a prototype's best score; under this it is replaced
+_MOST_SLIP = 0.25  # palms in a frame, between the skin's move and the hand's
+_COVER = 0.3  # the share of a movement by which it may be bent towards the teacher's heel
+_LEAST_SPEED = 0.3  # palms a second; slower movements are aiming, and give no cover
+_SLACK, _RETURN_TIME = 0.12, 0.25  # a stray beyond this many palms decays in this many seconds
+
+
+class Heel:
+    def __init__(self, fit: HandFit) -> None:
+        self.ray = fit.rays[HEEL].copy()  # (2,): x / z and y / z
+        self.held = False  # whether the last move was measured on the skin
+        self._taught = self.ray.copy()
+        self._evidence = Evidence.empty(len(heel_layout().spacing))
+        self._cut(fit)
+
+    def follow(self, fit: HandFit, seconds: float) -> None:
+        """`seconds` is the time since the last frame."""
+        rough, self._taught = fit.rays[HEEL] - self._taught, fit.rays[HEEL]
+        score, state = self._match(fit, rough)
+        if score < _WORN * self._best:  # the hand's own move may be the teacher's shiver
+            score, state = max((score, state), self._match(fit, 0 * rough), key=lambda found: found[0])
+        move = state.position[:2] / state.position[2] - self._state.position[:2] / self._state.position[2]
+        self.held = score >= _HELD and math.dist(move, rough) < _MOST_SLIP * fit.palm
+        move = move if self.held else rough
+        self._state, self._best = state, max(self._best, score)
+        if not self.held or score < _WORN * self._best:
+            self._cut(fit)
+        self.ray = self.ray + move
+        stray = self._taught - self.ray
+        if distance := math.hypot(*stray):
+            covered = _COVER * max(math.hypot(*move) - _LEAST_SPEED * seconds * fit.palm, 0)
+            overdue = max(distance - _SLACK * fit.palm, 0) * -math.expm1(-seconds / _RETURN_TIME)
+            self.ray += stray * min((covered + overdue) / distance, 1)
+
+    def _match(self, fit: HandFit, guess: np.ndarray) -> tuple[float, State]:
+        state = self._state.copy()
+        state.position[:2] += guess * state.position[2]
+        match(self._model, fit.pyramid, state, _SEARCH, self._evidence)
+        score = scores(heel_layout().regions, self._model.worth, self._evidence.cells)[0]
+        return score if score > 0 else 0.0, state
+
+    def _cut(self, fit: HandFit) -> None:
+        self._model, self._state = cut_heel(fit.pyramid, fit.state.rotation, fit.state.position)
+        self._best = 0.0
