@@ -7,7 +7,7 @@ from numba.core import event
 
 
 class _FirstCompilation(event.Listener):
-    def __init__(self, tell: Callable[[str], None]) -> None:
+    def __init__(self, tell: Callable[[str], object]) -> None:
         self._tell, self._told = tell, False
 
     def on_start(self, _: event.Event) -> None:
@@ -19,6 +19,6 @@ class _FirstCompilation(event.Listener):
         pass
 
 
-def announcing_compilation(tell: Callable[[str], None]) -> AbstractContextManager[object]:
+def announcing_compilation(tell: Callable[[str], object]) -> AbstractContextManager[object]:
     """Tell the user, once, if Numba has to compile something that is not in its cache."""
     return event.install_listener("numba:compile", _FirstCompilation(tell))

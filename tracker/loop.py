@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from tracker.errors import ProtoposeError
 from tracker.outputs.base import Controls, Output, PictureOutput
 from tracker.pipeline.result import Result
 from tracker.sources.base import Frame, Source
+
+if TYPE_CHECKING:
+    from tracker.learning.profile import Profile
 
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -168,6 +171,17 @@ class Loop:
                     if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                         restoring.callback(signal.signal, number, signal.signal(number, stop))
             yield
+
+
+def learn_profile(
+    source: Source, fov: float, outputs: Iterable[Output] = ()
+) -> tuple["Profile | None", Summary]:
+    """A first pass over a recording. There is no profile if it shows no face, or if a signal stops it."""
+    from tracker.pipeline.calibration import Calibration
+
+    with Calibration(fov) as calibration:
+        summary = Loop(source, calibration, outputs).run()
+        return calibration.finish(strict=False) if summary.tracked and not summary.signal else None, summary
 
 
 def _lost(like: Result, frame: int, seconds: float) -> Result:

@@ -37,3 +37,5 @@ def main() -> None:
         build_app()(prog_name="protopose")
     except ProtoposeError as error:
         sys.exit(f"Error: {error}")
+    except OSError as error:  # as when a library finds the disk full
+        sys.exit(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.")

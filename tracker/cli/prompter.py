@@ -6,7 +6,8 @@ import threading
 from rich.console import RenderableType
 from rich.text import Text
 
-from tracker.cli.readout import Readout, console, tell
+from tracker.cli.readout import Readout
+from tracker.cli.terminal import console, tell
 from tracker.guide import Guide
 from tracker.pipeline.result import Result
 from tracker.sources.base import Source

@@ -1,25 +1,21 @@
-"""What the terminal shows while tracking. It all goes to standard error, leaving standard output for data."""
+"""What the terminal shows while tracking."""
 
 import time
 from contextlib import suppress
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 from rich.text import Text
 
+from tracker.cli.terminal import console, tell
 from tracker.outputs.base import Output
 from tracker.pipeline.result import Result
 from tracker.sources.base import Source
 
-console = Console(stderr=True, highlight=False, markup=False, emoji=False)
+__all__ = ["Readout", "console", "tell"]
 _REFRESH_SECONDS = 0.125
 _STRONGEST_SHOWN = 3
-
-
-def tell(message: str) -> None:
-    with suppress(OSError):  # the terminal may have been closed
-        console.print(message, soft_wrap=True)
 
 
 class Readout(Output):

@@ -3,21 +3,26 @@
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import typer
 
-from tracker.cli.readout import Readout, console, tell
+from tracker.cli.readout import Readout
+from tracker.cli.terminal import console, counted, tell
 from tracker.errors import ProtoposeError
 from tracker.hotkeys import Hotkeys
-from tracker.loop import Estimator, Loop, Summary
+from tracker.loop import Estimator, Loop, Summary, learn_profile
 from tracker.outputs.base import Controls, Output
 from tracker.outputs.destinations import open_destination
 from tracker.outputs.files import check_outputs
 from tracker.outputs.rows import JsonLines
 from tracker.settings import CameraSettings, HotkeySettings, Settings
 from tracker.sources.base import DEFAULT_RATE, Source
-from tracker.sources.opening import open_camera, open_source
+from tracker.sources.kinds import check_turn, typed_path
+from tracker.sources.opening import open_camera, open_recording, open_source
+
+if TYPE_CHECKING:
+    from tracker.learning.profile import Profile
 
 
 class Run:
@@ -44,9 +49,10 @@ class Run:
     ) -> None:
         self.controls = Controls()
         self.settings = Settings()
-        self._profile, self._smoothing = profile, smoothing
-        self._senders = [open_destination(text) for text in dict.fromkeys(send or ())]
-        self.uses_stdout = any(isinstance(sender, JsonLines) for sender in self._senders)
+        self._profile: Path | Profile | None = profile
+        self._smoothing = smoothing
+        self.senders = [open_destination(text) for text in dict.fromkeys(send or ())]
+        self.uses_stdout = any(isinstance(sender, JsonLines) for sender in self.senders)
         camera = self.settings.get(CameraSettings)
         own = source in (None, "", camera.name)
         if own:
@@ -55,8 +61,8 @@ class Run:
             camera = CameraSettings()
         self.fov = camera.fov if fov is None else fov
         rotate = camera.rotate if rotate is None else rotate
-        if rotate % 90:
-            raise ProtoposeError(f"The picture can be turned by 90, 180 or 270 degrees, not {rotate}.")
+        check_turn(rotate)
+        self._given, self._rotate, self._rate = source, rotate, rate
         if isinstance(source, Source):
             self.source = source
         elif own:
@@ -77,6 +83,20 @@ class Run:
 
     def __exit__(self, *exception: object) -> None:
         self._opened.close()
+
+    def learn(self) -> None:
+        """Go through the recording once, so that `track` knows the face from the first frame."""
+        files = self.source.files
+        if not files or not files[0].is_file():
+            raise ProtoposeError(
+                f"--two-pass needs a file or folder: {self.source.name} cannot be read twice."
+            )
+        with open_recording(typed_path(str(self._given)), rotate=self._rotate, rate=self._rate) as source:
+            tell(f"Learning from {source.name}.")
+            self._profile, summary = learn_profile(source, self.fov, [Readout(source)])
+        if summary.signal is not None:
+            tell("Stopped while learning. Nothing was written.")
+            raise typer.Exit(128 + summary.signal)
 
     def track(self, outputs: Iterable[Output] = (), *, target: str = "face") -> Summary:
         """Track to the end, close the outputs, and say how it went."""
@@ -100,12 +120,12 @@ class Run:
 
     def drive(self, tracker: Estimator, outputs: Iterable[Output], readout: Readout | None = None) -> Summary:
         """Run the loop with the `--send` outputs, these, the terminal's readout and, if live, the hotkeys."""
-        everything = [*self._senders, *outputs, readout or Readout(self.source)]
+        everything = [*self.senders, *outputs, readout or Readout(self.source)]
         with ExitStack() as stack:
             if self.source.live:
                 hotkeys = stack.enter_context(Hotkeys(self.settings.get(HotkeySettings), self.controls))
                 self._tell_problems()
-                if hotkeys.problem and self._senders:
+                if hotkeys.problem and self.senders:
                     tell(hotkeys.problem)
             return Loop(self.source, tracker, everything, controls=self.controls, tell=tell).run()
 
@@ -115,7 +135,7 @@ class Run:
 
 
 def _verdict(summary: Summary, target: str, name: str) -> str:
-    frames = f"{summary.frames} frame{'s' * (summary.frames != 1)}"
+    frames = counted(summary.frames, "frame")
     if not summary.tracked:
         return f"No {target} was found in {name}: {frames}, all lost."
     return (

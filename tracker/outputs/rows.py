@@ -4,17 +4,19 @@ import io
 import json
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+import numpy as np
+
+from tracker.outputs import openface
 from tracker.outputs.base import Output
 from tracker.outputs.centring import REST, Centring
 from tracker.outputs.files import cannot_write
 from tracker.pipeline.result import Result
 
 _FLUSH_SECONDS = 0.02
+_POINTS = {"face": 468, "hand": 21}
 
 
 class LineFile:
@@ -61,35 +63,52 @@ class LineFile:
 
 
 class CsvFile(Output):
-    """The columns are the keys of the first `row(result)`. A `path` of None is standard output."""
+    """A `path` of None is standard output. `layout` is "protopose" or "openface"."""
 
     ignores_pause = True
 
-    def __init__(self, path: Path | None, row: Callable[[Result], dict[str, Any]] = Result.as_dict) -> None:
-        self._lines, self._row = LineFile(path), row
+    def __init__(self, path: Path | None, layout: str = "protopose", *, landmarks: bool = False) -> None:
+        self._lines, self._openface, self._landmarks = LineFile(path), layout == "openface", landmarks
         self._headed = False
 
     def write(self, result: Result) -> None:
-        row = self._row(result)
         if not self._headed:
             self._headed = True
-            self._lines.add(",".join(row))
-        row["time"] = f"{result.time:.6f}"
-        self._lines.add(
-            ",".join(
-                ["" if v is None else f"{v:.4f}" if isinstance(v, float) else str(v) for v in row.values()]
-            )
-        )
+            self._head(result)
+        line = openface.openface_row(result) if self._openface else _row(result)
+        if self._landmarks and (points := result.landmarks) is not None:
+            line += self._points % tuple(points[self._chosen].T.ravel().tolist())
+        elif self._landmarks:
+            line += self._no_points
+        self._lines.add(line)
 
     def close(self) -> None:
         self._lines.close()
+
+    def _head(self, result: Result) -> None:
+        separator, names = (
+            (openface.SEPARATOR, openface.COLUMNS) if self._openface else (",", result.as_dict())
+        )
+        self._chosen = np.array(openface.LANDMARKS if self._openface else range(_POINTS[result.target]))
+        points = [f"{axis}_{n}" for axis in "xy" for n in range(len(self._chosen)) if self._landmarks]
+        self._points = f"{separator}%.2f" * len(points)
+        self._no_points = (f"{separator}0.0" if self._openface else separator) * len(points)
+        self._lines.add(separator.join([*names, *points]))
+
+
+def _row(result: Result) -> str:
+    head = f"{result.frame},{result.time:.6f},{result.state},{result.confidence:.4f}"
+    values = (*(result.pose or (None,) * 6), *result.channels.values())
+    if None in values:
+        return head + "".join("," if value is None else f",{value:.4f}" for value in values)
+    return head + ",%.4f" * len(values) % values
 
 
 class JsonLines(Output):
     """The CSV's rows on standard output. With `centred`, poses are those that a game would get."""
 
-    def __init__(self, *, centred: bool = False) -> None:
-        self._lines = LineFile(None)
+    def __init__(self, *, centred: bool = False, landmarks: bool = False) -> None:
+        self._lines, self.landmarks = LineFile(None), landmarks
         self._centring = Centring() if centred else None
 
     def write(self, result: Result) -> None:
@@ -99,6 +118,9 @@ class JsonLines(Output):
                 return
             row.update(zip(REST._fields, pose, strict=True))
         rounded = {name: round(v, 6) if isinstance(v, float) else v for name, v in row.items()}
+        if self.landmarks:
+            points = result.landmarks
+            rounded["landmarks"] = None if points is None else points.astype(float).round(2).tolist()
         self._lines.add(json.dumps(rounded, separators=(",", ":")), urgent=True)
 
     def centre(self) -> None:

@@ -1,6 +1,5 @@
 """A photograph, or a folder of numbered images."""
 
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,10 +9,9 @@ import numpy as np
 
 from tracker.errors import ProtoposeError
 from tracker.sources.base import DEFAULT_RATE, MAX_SIDE, Frame, Source, check_size, turned
+from tracker.sources.kinds import IMAGE_SUFFIXES
 
-IMAGE_SUFFIXES = frozenset(
-    (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
-)
+__all__ = ["IMAGE_SUFFIXES", "Images", "read_image"]
 
 
 def read_image(path: Path) -> np.ndarray:
@@ -32,16 +30,6 @@ def read_image(path: Path) -> np.ndarray:
     if image is None:
         raise ProtoposeError(f"Cannot read {path}: the image is damaged.")
     return image
-
-
-def natural_order(path: Path) -> list[str | int]:
-    """A sort key that puts 2.png before 10.png."""
-    return [int(part) if n % 2 else part for n, part in enumerate(re.split(r"(\d+)", path.name.casefold()))]
-
-
-def images_in(folder: Path) -> list[Path]:
-    found = (p for p in folder.iterdir() if p.suffix.lower() in IMAGE_SUFFIXES and not p.name.startswith("."))
-    return sorted(sorted(found), key=natural_order)
 
 
 class Images(Source):

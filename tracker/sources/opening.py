@@ -1,26 +1,23 @@
 """From what the user typed as SOURCE to frames."""
 
-import re
+import os
 import stat
 from pathlib import Path
 
 from tracker.errors import ProtoposeError
 from tracker.sources.base import DEFAULT_RATE, Source
 from tracker.sources.camera import DEFAULT_SIZE, Camera, find_camera, list_cameras
-from tracker.sources.images import IMAGE_SUFFIXES, Images, images_in
+from tracker.sources.images import Images
+from tracker.sources.kinds import IMAGE_SUFFIXES, check_rate, images_in, is_url, typed_path
 from tracker.sources.live import Paced, Reconnecting
 from tracker.sources.video import Video, without_secrets
-
-
-def is_url(text: str) -> bool:
-    return bool(re.match(r"[A-Za-z][A-Za-z0-9+]+://", text))
 
 
 def is_camera(text: str) -> bool:
     """Whether SOURCE names a camera. A file of the same name comes first."""
     if not text or text.startswith(("/dev/video", "/dev/v4l/")):
         return True
-    if is_url(text) or _path(text).exists():
+    if is_url(text) or os.path.lexists(typed_path(text)):
         return False
     return text.isdecimal() or any(text.casefold() in device.name.casefold() for device in list_cameras())
 
@@ -38,14 +35,13 @@ def open_source(
     `rotate` is clockwise, in whole right angles, and `rate` is that of a folder of images. With `wait`, a
     camera or stream that is not there yet is waited for, where it would be an error.
     """
-    if not 0.01 <= rate <= 1000:
-        raise ProtoposeError(f"The frame rate must be from 0.01 to 1000, not {rate}.")
-    try:
-        if is_camera(text):
-            return open_camera(text, rotate=rotate, wait=wait)
-        source = _open_url(text, rotate, wait) if is_url(text) else _open_path(text, rotate, rate)
-    except OSError as error:
-        raise ProtoposeError(f"Cannot open {text}: {str(error.strerror).lower()}.") from error
+    check_rate(rate)
+    if is_camera(text):
+        return open_camera(text, rotate=rotate, wait=wait)
+    if is_url(text):
+        source = _open_url(text, rotate, wait)
+    else:
+        source = open_recording(typed_path(text), rotate=rotate, rate=rate)
     return Paced(source) if realtime and not source.live else source
 
 
@@ -59,10 +55,6 @@ def open_camera(
         return Camera(device, rotate, size)
 
     return Reconnecting(wanted or "The camera", connect, None if wait else connect())
-
-
-def _path(text: str) -> Path:
-    return Path(text).expanduser() if text.startswith("~/") else Path(text)
 
 
 def _open_url(url: str, rotate: int, wait: bool) -> Source:
@@ -80,13 +72,16 @@ def _open_url(url: str, rotate: int, wait: bool) -> Source:
     return first if first and first.duration else Reconnecting(name, lambda: Video(url, rotate), first)
 
 
-def _open_path(text: str, rotate: int, rate: float) -> Source:
-    path = _path(text)
-    status = path.stat()
-    if stat.S_ISDIR(status.st_mode):
-        return Images(text, images_in(path), rate, rotate)
+def open_recording(path: Path, *, rotate: int = 0, rate: float = DEFAULT_RATE) -> Source:
+    """A video, a photograph or a folder of images, and never a camera or a URL."""
+    try:
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            return Images(str(path), images_in(path), rate, rotate)
+    except OSError as error:
+        raise ProtoposeError(f"Cannot open {path}: {str(error.strerror).lower()}.") from error
     if stat.S_ISREG(status.st_mode) and status.st_size == 0:
-        raise ProtoposeError(f"{text} is empty.")
+        raise ProtoposeError(f"{path} is empty.")
     if path.suffix.lower() in IMAGE_SUFFIXES:
-        return Images(text, [path], rate, rotate)
+        return Images(str(path), [path], rate, rotate)
     return Video(path, rotate)

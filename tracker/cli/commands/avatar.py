@@ -67,8 +67,8 @@ def avatar(
     rotate: options.Rotate = None,
 ) -> None:
     """Show a character that moves as you do. In its window C centres, P pauses and Q quits."""
-    from tracker.cli.readout import tell
     from tracker.cli.running import Run
+    from tracker.cli.terminal import tell
     from tracker.outputs.avatar.playback import Playback, Replay
     from tracker.outputs.avatar.recording import SUFFIX, WeightsWriter
     from tracker.outputs.avatar.resynthesis import Resynthesis
@@ -148,7 +148,7 @@ def _start_qt() -> None:
 def _screens(
     run: "Run", size: tuple[int, int], video: Path | None, window: bool, camera: bool
 ) -> list["Screen"]:
-    from tracker.cli.readout import tell
+    from tracker.cli.terminal import tell
     from tracker.outputs.avatar.virtual_camera import VirtualCamera
     from tracker.outputs.video import VideoWriter
 

@@ -26,8 +26,8 @@ def calibrate(
     On a camera it guides you. On a recording, of about 20 seconds, it uses whatever is there.
     """
     from tracker.cli.prompter import Prompter
-    from tracker.cli.readout import tell
     from tracker.cli.running import Run
+    from tracker.cli.terminal import tell
     from tracker.guide import Guide, describe
     from tracker.pipeline.calibration import Calibration
 

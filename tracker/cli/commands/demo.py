@@ -30,8 +30,8 @@ def demo(
     import statistics
     from dataclasses import replace
 
-    from tracker.cli.readout import tell
     from tracker.cli.running import Run
+    from tracker.cli.terminal import tell
     from tracker.demo.clip import DEMO
     from tracker.demo.playback import ClipSource, Score
     from tracker.outputs.overlay import OverlayVideo

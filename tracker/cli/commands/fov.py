@@ -29,8 +29,8 @@ def fov(
 
     from tracker.archive import replacing
     from tracker.chessboard import ENOUGH_VIEWS, Chessboard, board_svg
-    from tracker.cli.readout import tell
     from tracker.cli.running import Run
+    from tracker.cli.terminal import tell
     from tracker.settings import CameraSettings
 
     if board:

@@ -5,6 +5,8 @@ import math
 import numpy as np
 from numba import njit
 
+from tracker.compiled import kernel
+
 _LANES = np.uint64(0x00FF00FF00FF00FF)  # one colour channel to each 16 bits, so that one product scales all
 
 
@@ -71,7 +73,7 @@ def _span(edges: np.ndarray, slack: np.ndarray, y: int, width: int) -> tuple[int
     return int(min(start, width)), int(max(stop, 0))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def paint(
     canvas: np.ndarray,
     pixels: np.ndarray,

@@ -1,0 +1,101 @@
+"""One run over many recordings."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from queue import Empty, SimpleQueue
+
+from tracker.batch.finding import Recording
+from tracker.batch.job import Job, Recipe, Report, Stamp, stamp
+from tracker.batch.ledger import Ledger, Receipt
+from tracker.batch.pools import Pool
+from tracker.errors import ProtoposeError
+
+_POLL_SECONDS = 0.2
+
+
+@dataclass
+class Item:
+    """One recording's fate."""
+
+    recording: Recording
+    receipt: Receipt
+    job: Job
+    stamp: Stamp = Stamp(0, "")  # noqa: RUF009
+    done: bool = False
+    error: str | None = None
+
+
+class Batch:
+    """When it is made, it has found which items were `done` before, and which cannot be read."""
+
+    def __init__(self, recordings: Sequence[Recording], recipe: Recipe, ledger: Ledger) -> None:
+        self._ledger = ledger
+        recipe = replace(recipe, profile=recipe.profile and recipe.profile.absolute())
+        self.items = [
+            Item(each, receipt, Job(each.path.absolute(), recipe, receipt.key, ledger.desk.absolute()))
+            for each, receipt in zip(recordings, ledger.receipts(recordings), strict=True)
+        ]
+        for item in self.items:
+            try:
+                item.stamp = stamp(item.recording.path)
+                item.done = ledger.is_done(item.receipt, item.recording.path, item.stamp)
+            except ProtoposeError as error:
+                item.error = str(error)
+        # Largest first, so that no core is left alone with a long one at the end.
+        self.due = sorted((i for i in self.items if not i.done and not i.error), key=lambda i: -i.stamp.size)
+        self._by_key = {item.job.key: item for item in self.due}
+
+    def run(self, pool: Pool, tell: Callable[[str], None]) -> Iterator[Item | None]:
+        """Yield each due item as it ends, and None several times a second."""
+        ended: SimpleQueue[Future[Report]] = SimpleQueue()
+        waiting = {pool.submit(item.job): item for item in self.due}
+        for future in waiting:
+            future.add_done_callback(ended.put)
+        told = False
+        while waiting:
+            try:
+                os.utime(self._ledger.desk)
+            except OSError as error:
+                raise ProtoposeError(
+                    f"{self._ledger.folder} is gone, or another run has taken over these recordings."
+                ) from error
+            with suppress(OSError):
+                if not told and (message := self.due[0].job.compiling.read_text()):
+                    told = True
+                    tell(message)
+            try:
+                future = ended.get(timeout=_POLL_SECONDS)
+            except Empty:
+                yield None
+            else:
+                yield self._conclude(waiting.pop(future), future)
+
+    def under_way(self) -> list[tuple[Item, float]]:
+        """The items that workers have begun, each with the share of it that is done."""
+        found = []
+        for gauge in self._ledger.desk.glob("*.share"):
+            with suppress(OSError, ValueError):  # caught as it is written
+                found.append((self._by_key[gauge.stem], float(gauge.read_text())))
+        return found
+
+    def _conclude(self, item: Item, future: Future[Report]) -> Item:
+        def as_given(message: str) -> str:
+            return message.replace(str(item.job.source), str(item.recording.path))
+
+        try:
+            report = future.result()
+            if stamp(item.job.source) != item.stamp:
+                raise ProtoposeError(f"{item.job.source} changed while it was tracked.")
+            report = report._replace(remark=report.remark and as_given(report.remark))
+            self._ledger.accept(item.receipt, item.stamp, report)
+            item.done = True
+        except ProtoposeError as error:
+            item.error = as_given(str(error))
+        except Exception as error:  # whatever one recording does, the others go on
+            item.error = f"Tracking {item.recording.path} failed: {error!r}"
+        with suppress(OSError):
+            item.job.gauge.unlink()
+        return item

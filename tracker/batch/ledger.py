@@ -1,0 +1,179 @@
+"""The folder of tracks: which file belongs to which recording, and whether it can be trusted.
+
+Each track has a receipt in `.protopose/`. It is made on a desk there, and takes its name only when whole.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import time
+import unicodedata
+import uuid
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import Any, Self
+
+from tracker.batch.finding import Recording
+from tracker.batch.job import Recipe, Report, Stamp, digest
+from tracker.errors import ProtoposeError
+from tracker.outputs.files import cannot_write
+
+FORMAT = 1
+_ABANDONED_SECONDS = 3600  # a desk in use is touched all the time
+_LONGEST_STEM = 200  # bytes
+
+
+@dataclass
+class Receipt:
+    """With only a source and a track, it reserves the name."""
+
+    source: str  # from the folder of tracks, so that the two can be moved together
+    track: str
+    format: int = FORMAT
+    options: dict[str, Any] = field(default_factory=dict)
+    source_stamp: str = ""
+    source_digest: str = ""
+    track_digest: str = ""
+    frames: int = 0
+    tracked: int = 0
+    remark: str | None = None
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(os.fsencode(_folded(self.track))).hexdigest()[:24]
+
+
+class Ledger:
+    def __init__(self, folder: Path, recipe: Recipe) -> None:
+        self.folder, self._books = folder, folder / ".protopose"
+        self.desk = self._books / f"desk-{uuid.uuid4().hex[:12]}"
+        self._options = asdict(recipe) | {
+            "profile": recipe.profile and digest(recipe.profile),
+            "version": version("protopose"),
+        }
+        try:
+            self.desk.mkdir(parents=True)
+        except OSError as error:
+            raise cannot_write(folder, error) from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        shutil.rmtree(self.desk, ignore_errors=True)
+
+    def receipts(self, recordings: Sequence[Recording]) -> list[Receipt]:
+        """One for each recording: the one it has, or a new one for a name that nothing else has."""
+        known = {receipt.source: receipt for receipt in self._read_all()}
+        stems = Counter(_folded(_stem(recording)) for recording in recordings)
+        receipts = []
+        for recording in recordings:
+            source = self._name_of(recording.path)
+            names = _names(recording, shares_stem=stems[_folded(_stem(recording))] > 1)
+            receipts.append(known.get(source) or self._reserve(source, names))
+        self._clear_desks({receipt.key for receipt in receipts})
+        return receipts
+
+    def is_done(self, receipt: Receipt, source: Path, stamp: Stamp) -> bool:
+        track = self.folder / receipt.track
+        if receipt.options != self._options or not track.is_file() or digest(track) != receipt.track_digest:
+            return False
+        if receipt.source_stamp != stamp.mark:  # it may only have been copied or touched
+            if digest(source) != receipt.source_digest:
+                return False
+            receipt.source_stamp = stamp.mark
+            self._write(receipt)
+        return True
+
+    def accept(self, receipt: Receipt, stamp: Stamp, report: Report) -> None:
+        """The receipt goes first: should we die between the two, it matches no track."""
+        draft, track = self.desk / report.draft, self.folder / receipt.track
+        receipt.options, receipt.track_digest = self._options, digest(draft)
+        receipt.source_stamp, receipt.source_digest = stamp.mark, report.source_digest
+        receipt.frames, receipt.tracked, receipt.remark = report.frames, report.tracked, report.remark
+        self._write(receipt)
+        try:
+            track.parent.mkdir(parents=True, exist_ok=True)
+            draft.replace(track)
+        except OSError as error:
+            raise cannot_write(track, error) from error
+
+    def _name_of(self, source: Path) -> str:
+        real = os.path.realpath(source)
+        with suppress(ValueError):  # another drive
+            real = os.path.relpath(real, os.path.realpath(self.folder))
+        return Path(real).as_posix()
+
+    def _read_all(self) -> Iterator[Receipt]:
+        for path in self._books.glob("*.json"):
+            try:
+                fields = json.loads(path.read_bytes())
+                if fields["format"] > FORMAT:
+                    raise ProtoposeError(f"{self.folder} was written by a newer Protopose. Upgrade.")
+                receipt = Receipt(**fields)
+                track = Path(receipt.track)
+                if receipt.key == path.stem and not track.is_absolute() and ".." not in track.parts:
+                    yield receipt
+            except (OSError, ValueError, TypeError, KeyError):
+                continue  # its track is then a stranger's file, which is left alone
+
+    def _reserve(self, source: str, names: Iterator[str]) -> Receipt:
+        while True:
+            receipt = Receipt(source, next(names))
+            if os.path.lexists(self.folder / receipt.track):
+                continue
+            try:
+                with (self._books / f"{receipt.key}.json").open("x") as file:  # another run may want it too
+                    json.dump(asdict(receipt), file)
+            except FileExistsError:
+                continue
+            except OSError as error:
+                raise cannot_write(self.folder, error) from error
+            return receipt
+
+    def _write(self, receipt: Receipt) -> None:
+        draft = self.desk / f"{receipt.key}.json"
+        try:
+            with draft.open("w") as file:
+                json.dump(asdict(receipt), file, indent=1)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self._books / draft.name)
+        except OSError as error:
+            raise cannot_write(self.folder / receipt.track, error) from error
+
+    def _clear_desks(self, keys: set[str]) -> None:
+        """Remove what killed runs left behind, but not the work of a run on other recordings."""
+        for desk in self._books.glob("desk-*"):
+            with suppress(OSError):
+                abandoned = time.time() - desk.stat().st_mtime > _ABANDONED_SECONDS
+                if abandoned or any(path.name.partition(".")[0] in keys for path in desk.iterdir()):
+                    shutil.rmtree(desk)
+
+
+def _folded(name: str) -> str:
+    """Names that some file system would take for the same give the same."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _stem(recording: Recording) -> str:
+    place = recording.place
+    return place.as_posix() if recording.path.is_dir() else (place.parent / place.stem).as_posix()
+
+
+def _names(recording: Recording, *, shares_stem: bool) -> Iterator[str]:
+    """take.csv, or take.mp4.csv beside a take.mov; then take-2.csv, take-3.csv and so on."""
+
+    def fitted(name: str) -> str:
+        folder, slash, last = name.rpartition("/")
+        return folder + slash + os.fsencode(last)[:_LONGEST_STEM].decode(errors="ignore")
+
+    stem = fitted(_stem(recording))
+    yield f"{fitted(recording.place.as_posix()) if shares_stem else stem}.csv"
+    yield from (f"{stem}-{number}.csv" for number in count(2))

@@ -1,0 +1,102 @@
+"""`protopose track` on many recordings: what the terminal shows, and the account at the end."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing, nullcontext
+from pathlib import Path
+
+import typer
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from tracker.batch.batch import Batch, Item
+from tracker.batch.finding import Recording
+from tracker.batch.job import Recipe
+from tracker.batch.ledger import Ledger
+from tracker.batch.pools import DaskPool, LocalPool, usable_cores
+from tracker.cli.terminal import console, counted, tell
+
+_QUIET_SECONDS = 30  # the longest that a log goes without a line
+
+
+def track_batch(
+    recordings: Sequence[Recording], folder: Path, recipe: Recipe, jobs: int | None, scheduler: str | None
+) -> None:
+    started = time.perf_counter()
+    with Ledger(folder, recipe) as ledger:
+        batch = Batch(recordings, recipe, ledger)
+        before = sum(item.done for item in batch.items)
+        try:
+            if batch.due:
+                _check(recipe)
+                _work(batch, jobs, scheduler, before)
+        except (KeyboardInterrupt, SystemExit):
+            done = sum(item.done for item in batch.items)
+            tell(f"Stopped with {done} of {len(batch.items)} done. The same command carries on from here.")
+            raise
+    made = [item.receipt.frames for item in batch.due if item.done]
+    failed = [item for item in batch.items if item.error]
+    seconds = time.perf_counter() - started
+    tell(
+        f"Tracked {counted(len(made), 'recording')} into {folder}"
+        + (f": {counted(sum(made), 'frame')} in {seconds:.1f} s." if made else ".")
+        + (f" Skipped {before} already done." if before else "")
+    )
+    if remarks := [item.receipt.remark for item in batch.items if item.done and item.receipt.remark]:
+        tell("\n  ".join([f"Check {counted(len(remarks), 'track')}:", *remarks]))
+    if failed:
+        tell("\n  ".join([f"{len(failed)} failed:", *(_failure(item, folder) for item in failed)]))
+        raise typer.Exit(1)
+
+
+def _check(recipe: Recipe) -> None:
+    """Refuse a bad option once, rather than once for each recording. The defaults need no tracker loaded."""
+    from tracker.sources.kinds import check_rate, check_turn
+
+    check_rate(recipe.fps)
+    check_turn(recipe.rotate)
+    if (recipe.profile, recipe.fov, recipe.smoothing) != (None, Recipe.fov, Recipe.smoothing):
+        from tracker.first_run import announcing_compilation
+        from tracker.pipeline.tracker import Tracker
+
+        with announcing_compilation(tell):
+            Tracker(recipe.profile, recipe.fov, target=recipe.target, smoothing=recipe.smoothing).close()
+
+
+def _work(batch: Batch, jobs: int | None, scheduler: str | None, before: int) -> None:
+    workers = min(jobs or usable_cores(), len(batch.due))
+    pool = DaskPool(scheduler, tell) if scheduler else LocalPool(workers)
+    tell(
+        f"Tracking {counted(len(batch.due), 'recording')} on {scheduler or counted(workers, 'core')}"
+        + (f"; {before} already done." if before else ".")
+    )
+    total, finished, ended, spoke = sum(item.stamp.size + 1 for item in batch.due), 0, 0, time.monotonic()
+    columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("{task.description}")
+    bar = Progress(*columns, console=console, transient=True, auto_refresh=False)
+    task = bar.add_task("", total=total)
+    with closing(pool), bar if console.is_terminal else nullcontext():
+        for item in batch.run(pool, tell):
+            if item is not None:
+                finished, ended, spoke = finished + item.stamp.size + 1, ended + 1, time.monotonic()
+                tell(f"[{ended}/{len(batch.due)}] {_outcome(item)}")
+            reached = finished + sum(each.stamp.size * share for each, share in batch.under_way())
+            if console.is_terminal:
+                reached = max(reached, bar.tasks[0].completed)
+                bar.update(task, completed=reached, description=f"{ended} of {len(batch.due)}", refresh=True)
+            elif time.monotonic() - spoke > _QUIET_SECONDS:
+                spoke = time.monotonic()
+                tell(f"{reached / total:.0%} done.")
+
+
+def _outcome(item: Item) -> str:
+    receipt = item.receipt
+    if item.error:
+        return f"{item.recording.path} failed."
+    return (
+        f"{item.recording.path} -> {receipt.track}, {receipt.tracked} of {counted(receipt.frames, 'frame')}."
+    )
+
+
+def _failure(item: Item, folder: Path) -> str:
+    error, track = str(item.error), folder / item.receipt.track
+    named = error if str(item.recording.path) in error else f"{item.recording.path}: {error}"
+    return f"{named} {track} is from an earlier run." if track.is_file() else named

@@ -1,0 +1,34 @@
+"""Rows in the layout of OpenFace 2's CSV, for scripts that already read it."""
+
+import math
+
+from tracker.pipeline.result import Pose, Result
+
+SEPARATOR = ", "
+COLUMNS = (
+    *("frame", "face_id", "timestamp", "confidence", "success"),
+    *("pose_Tx", "pose_Ty", "pose_Tz", "pose_Rx", "pose_Ry", "pose_Rz"),
+)
+# OpenFace's x_0 to x_67 are the 68 points of iBUG 300-W. These are the mesh's points that are most like them.
+LANDMARKS = (
+    *(127, 234, 93, 58, 172, 136, 149, 148, 152, 377, 378, 365, 397, 288, 323, 454, 356),  # jaw
+    *(70, 63, 105, 66, 107, 336, 296, 334, 293, 300),  # brows
+    *(168, 197, 5, 4, 98, 97, 2, 326, 327),  # nose
+    *(33, 160, 158, 133, 153, 144, 362, 385, 387, 263, 373, 380),  # eyes
+    *(61, 39, 37, 0, 267, 269, 291, 405, 314, 17, 84, 181),  # lips, outside
+    *(78, 82, 13, 312, 308, 317, 14, 87),  # and inside
+)
+_ROW = SEPARATOR.join(("%d", "0", "%.3f", "%.2f", "%d", *["%.1f"] * 3, *["%.3f"] * 3))
+
+
+def openface_pose(pose: Pose) -> tuple[float, ...]:
+    """Millimetres, and the radians of R = Rx Ry Rz."""
+    (r00, r01, r02), (_, _, r12), (_, _, r22) = pose.rotation.tolist()
+    angles = math.atan2(-r12, r22), math.atan2(r02, math.hypot(r00, r01)), math.atan2(-r01, r00)
+    return 10 * pose.x, 10 * pose.y, 10 * pose.z, *angles
+
+
+def openface_row(result: Result) -> str:
+    """Every cell is a number, so a lost frame has `success` 0 and zeros."""
+    pose = openface_pose(result.pose) if result.pose else (0.0,) * 6
+    return _ROW % (result.frame + 1, result.time, result.confidence, result.pose is not None, *pose)

@@ -1,0 +1,1 @@
+"""Reading a saved track, and drawing it."""
