@@ -11,7 +11,7 @@ from tracker.pipeline.result import Pose, Result
 
 _STEPS_PER_CM = 2.0
 # A One Euro filter (Casiez, Roussel and Vogel): Hz at rest, and more Hz for each step a second.
-_CUTOFF, _CUTOFF_PER_SPEED = 0.7, 0.45
+_CUTOFF, _CUTOFF_PER_SPEED = 0.5, 0.2
 _SPEED_CUTOFF = 2.0
 _TREMOR_SECONDS = 0.015  # of each of two more stages, for each step of the setting
 
@@ -21,14 +21,15 @@ class HeadAim:
 
     def __init__(self) -> None:
         # The centre must not follow the posture: it would creep towards wherever the user is working.
-        self._centring = Centring(hold=math.inf, follow_posture=False)
+        self._centring = Centring(follow_posture=False)
 
     def centre(self) -> None:
         self._centring.centre()
 
     def update(self, result: Result) -> complex | None:
-        pose = self._centring.update(result)
-        return None if pose is None or result.pose is None else complex(pose.yaw, -pose.pitch)
+        # Losses are kept from it, since it would ease out of them, and that would look like a movement.
+        pose = result.pose and self._centring.update(result)
+        return complex(pose.yaw, -pose.pitch) if pose else None
 
 
 class HandAim:

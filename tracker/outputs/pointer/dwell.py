@@ -8,7 +8,8 @@ from tracker.outputs.pointer.screens import Desktop, Rect
 TILES = ("dwell", "left click", "right click", "double click", "drag", "scroll", "centre", "pause", "move")
 _TILE, _MARGIN = 60, 30  # px; the margin leaves a scroll bar clear
 _LEAVE = 1.5  # radii to move before the next dwell
-_CREEP, _CREEP_SECONDS = 0.125, 0.4  # radii from its recent mean, at which the pointer is still on its way
+_CREEP, _CREEP_SECONDS = 0.1, 0.4  # radii from its recent mean, at which the pointer is still on its way
+_CALM, _MOST_WAIT = 0.35, 3.0  # dwell times: without creeping before a click, and of waiting for that
 
 _PAD = (230, 190)
 _MARKS, _MARK_RADIUS = (70 + 75j, 165 + 120j, 70 + 120j), 22
@@ -25,11 +26,11 @@ class Dwell:
     def disarm(self) -> None:
         self.progress, self._armed = 0.0, False
         self._anchor: complex | None = None
-        self._rested, self._mean = 0.0, 0j
+        self._rested, self._calm, self._mean = 0.0, 0.0, 0j
 
     def wait(self) -> None:
         """Start the count again."""
-        self.progress = self._rested = 0.0
+        self.progress = self._rested = self._calm = 0.0
 
     def update(self, point: complex, elapsed: float, seconds: float, radius: float) -> bool:
         if self._anchor is None:
@@ -41,7 +42,9 @@ class Dwell:
             self._rested += elapsed
             self._mean += easing(elapsed, _CREEP_SECONDS * min(seconds, 1.0)) * (point - self._mean)
             self.progress = min(self._rested / seconds, 1.0)
-            if self.progress == 1 and abs(point - self._mean) <= _CREEP * radius + 0.5:
+            creeping = abs(point - self._mean) > _CREEP * radius + 0.5 and self._rested < _MOST_WAIT * seconds
+            self._calm = 0.0 if creeping else self._calm + elapsed
+            if self.progress == 1 and self._calm >= _CALM * seconds:
                 self.disarm()
                 return True
         return False

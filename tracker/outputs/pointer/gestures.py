@@ -1,5 +1,6 @@
 """Gestures: how strongly each is made, and when one counts."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 from tracker.outputs.pointer.aiming import easing, off_camera
@@ -11,11 +12,12 @@ _RELAXED_SECONDS = 0.06  # below that before it can count, so that a flicker is 
 _STIR, _STIR_SECONDS = 0.07, 0.1  # a change of level, from its mean over this time, that is not noise
 _WINK_TURN = 32.0  # degrees from the camera, beyond which the far eye cannot be judged
 _LAUGH = 0.25  # smile that an open mouth reads as by itself
+_WIDEST_GAP = 1.6  # palms
 _LEAST_HOLD = {"left_wink": 0.15, "right_wink": 0.15}  # eyes close a little apart in a natural blink
 
 
 def levels(result: Result) -> dict[str, float]:
-    """Each of the target's gestures, 0 to 1. This is what the meters show and the thresholds test."""
+    """Each of the target's gestures, 0 to 1, for meters and thresholds. A hand also has `fist` and `gap`."""
     if result.pose is None:
         return dict.fromkeys(GESTURES[result.target], 0.0)
 
@@ -23,7 +25,12 @@ def levels(result: Result) -> dict[str, float]:
         return sum(result.channels.get(name) or 0.0 for name in names) / len(names)
 
     if result.target == "hand":
-        return {"pinch": mean("pinch"), "two_fingers": mean("twoFingers"), "fist": mean("grab")}
+        return {
+            "pinch": mean("pinch"),
+            "two_fingers": mean("twoFingers"),
+            "fist": mean("grab"),
+            "gap": _gap(result),
+        }
     smile = mean("mouthSmileLeft", "mouthSmileRight")
     wink = mean("eyeBlinkLeft") - mean("eyeBlinkRight")
     if wink and off_camera(result.pose) > _WINK_TURN:
@@ -38,11 +45,20 @@ def levels(result: Result) -> dict[str, float]:
     }
 
 
+def _gap(result: Result) -> float:
+    """From thumb to index. It shows a pinch coming before the pinch channel does."""
+    if (points := result.landmarks) is None:
+        return 0.0
+    palm = max(math.dist(points[0], points[9]), math.dist(points[5], points[17]), 1.0)
+    return min(math.dist(points[4], points[8]) / palm / _WIDEST_GAP, 1.0)
+
+
 class Gestures:
     """A gesture begins when it has been relaxed, and then held over its threshold. One counts at a time."""
 
     def __init__(self, bindings: Mapping[str, Binding]) -> None:
         self.bindings = bindings
+        self._watched = {*bindings, "fist", *(["gap"] if "pinch" in bindings else [])}
         self._means: dict[str, float] = {}
         self.stirring = False  # whether one is being made or let go just now
         self.forget()
@@ -59,7 +75,7 @@ class Gestures:
         for name, level in strengths.items():
             mean = self._means.get(name, level)
             self._means[name] = mean + share * (level - mean)
-            self.stirring |= abs(level - mean) > _STIR and (name in self.bindings or name == "fist")
+            self.stirring |= abs(level - mean) > _STIR and name in self._watched
 
     def update(
         self, strengths: Mapping[str, float], now: float, elapsed: float, trusted: bool

@@ -25,10 +25,10 @@ _DOUBT_SECONDS = 0.3  # of weak tracking that end a drag
 _STALE_SECONDS = 0.4  # between two frames
 _YIELD_SECONDS = 1.5  # after a real mouse has stopped
 _CENTRE_SECONDS = 2.0  # to look back at the middle
-_OFF_SCREEN = {"absolute": 5.0, "relative": 15.0}  # steps beyond the edge
 _AWAY_SECONDS = 2.0
 _FIST, _OPEN_HAND = 0.5, 0.3
-_AIMING_SPEED = 10.0  # steps a second; nobody clicks during a quicker movement, so it is never pinned
+# Steps a second. Nobody clicks during a quicker movement, so it is never pinned. A pinch itself jerks a hand.
+_AIMING_SPEED = {"face": 10.0, "hand": 20.0}
 _CALM_SECONDS = 0.1
 # Steps of movement that a pin swallows: while a gesture is being made or let go, and while it is held.
 _SLACK = {"face": (1.5, 0.5), "hand": (4.0, 1.2)}
@@ -158,7 +158,7 @@ class Mouse(Output):
 
     def _resting(self, elapsed: float) -> State | None:
         """Why the pointer is to be left alone, if it is."""
-        off = self._face and self._steering.overshoot > _OFF_SCREEN[self.settings.mode]
+        off = self._face and self._steering.off_screen
         scrolling = self._clicking.actions.doing == "scroll"
         self._away_for = self._away_for + elapsed if off and not scrolling else 0.0
         if self._centre_in is not None:
@@ -226,7 +226,7 @@ class Mouse(Output):
         if not (stirring or gestures.progress or gestures.active):
             steering.unpin()
         elif stirring != self._stirring and (
-            steering.pinned or (stirring and self._steadier.speed < _AIMING_SPEED)
+            steering.pinned or (stirring and self._steadier.speed < _AIMING_SPEED[settings.target])
         ):
             steering.pin()
         self._stirring = stirring

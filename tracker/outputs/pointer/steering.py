@@ -2,7 +2,7 @@
 
 import math
 
-from tracker.outputs.pointer.screens import Desktop, whole
+from tracker.outputs.pointer.screens import Desktop, Rect, whole
 from tracker.outputs.pointer.settings import MouseSettings
 
 REACH = (20.0, 12.0)  # steps from the middle of the main monitor to its side, and to its top
@@ -10,6 +10,8 @@ _SLOW, _QUICK = 2.0, 25.0  # steps a second
 _LEAST_GAIN, _MOST_GAIN = 0.2, 2.4  # at those speeds, with full acceleration
 _LEEWAY = 1.5  # steps by which slow movements may leave an absolute pointer behind
 _CATCH_UP = 3.0  # steps of quick movement in which it makes up most of that
+_EDGE_PULL = 10.0  # times as fast, when the aim is beyond an edge
+_OFF_SCREEN = 5.0  # steps beyond an edge
 _PLAY = 0.75  # px that the pointer must move to leave its pixel, so that it does not flicker between two
 
 
@@ -37,13 +39,17 @@ class Steering:
         self._down = gain(bounds.height - up, main.height / 2, REACH[1], settings.gain_down)
 
     @property
-    def overshoot(self) -> float:
-        """Steps by which the aim is beyond the desktop's edge, as if the gain were no more than 1."""
+    def off_screen(self) -> bool:
+        """Whether the user is looking away. A high gain does not bring that nearer."""
         aim, bounds, main = self._aim + self._shift, self.desktop.bounds, self.desktop.main
         near, far = bounds.corner - main.middle, bounds.corner + complex(*bounds[2:]) - main.middle
         across = max(far.real / self._right if aim.real > 0 else -near.real / self._left, REACH[0])
         down = max(far.imag / self._down if aim.imag > 0 else -near.imag / self._up, REACH[1])
-        return max(abs(aim.real) - across, abs(aim.imag) - down, 0.0)
+        beyond = max(abs(aim.real) - across, abs(aim.imag) - down)
+        if self._absolute:
+            return beyond > _OFF_SCREEN
+        inner = Rect(bounds.left + 2, bounds.top + 2, bounds.width - 4, bounds.height - 4)
+        return beyond > _OFF_SCREEN * (5 if inner.holds(self.position) else 3)  # head and pointer drift apart
 
     def jump(self, position: complex) -> None:
         self.position = self.desktop.bounds.nearest(position)
@@ -88,7 +94,7 @@ class Steering:
             return
         # Beyond an edge the target is on that edge, and the pointer is drawn there by any movement.
         edge, before = bounds.nearest(target), bounds.nearest(before)
-        pull = 1 - math.exp(-abs(change) * (haste + 4 * (edge != target)) / _CATCH_UP)
+        pull = 1 - math.exp(-abs(change) * (haste + _EDGE_PULL * (edge != target)) / _CATCH_UP)
         behind = (edge - self.position - min(gain, 1.0) * (edge - before)) * (1 - pull)
         allowed = _LEEWAY * min(self._left, self._right, self._up, self._down)
         # What is left over from a pin, a loss or a real mouse is made up as the aim moves, never in a jump.
