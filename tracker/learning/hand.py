@@ -12,8 +12,10 @@ import numpy as np
 from tracker.lens import Lens
 
 HEEL, MIDDLE_KNUCKLE = 0, 9
-_THUMB_TIP, _INDEX_TIP = 4, 8
-_DEPTH_SLACK = 0.3  # palms; the teacher puts fingertips that touch up to this far apart in depth
+PINCHING = [4, 8]  # the tips of the thumb and the index finger
+# The teacher may put tips that touch far apart in depth. That is forgiven, by up to so many palms, as far as
+# the index finger is drawn in beside the middle one. Tips that only cross, as in a flip, leave it straight.
+_DEPTH_SLACK = (0.82, 0.92), (0.45, 0.15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,18 +51,23 @@ class Hand:
         flows = self.modes.reshape(len(self.modes), -1)
         return flows @ (shape - self.rest(right)).ravel() / (flows[0] @ flows[0])
 
-    def measures(self, shape: np.ndarray, sight: np.ndarray) -> dict[str, float]:
-        """What the channels are defined on. `sight` (3,) is the unit line of sight, in the hand's axes."""
-        reach = np.sqrt(np.einsum("ij,ij->i", shape, shape)).tolist()
-        found = {name: reach[tip] / reach[root] for name, (root, *_, tip) in self.spec["fingers"].items()}
-        between = (shape[_THUMB_TIP] - shape[_INDEX_TIP]) / self.length
-        deep = abs(between.dot(sight))
-        found["gap"] = math.sqrt(max(between.dot(between) - deep**2, 0) + max(deep - _DEPTH_SLACK, 0) ** 2)
+    def measures(self, shape: np.ndarray, camera: np.ndarray) -> dict[str, float]:
+        """What the channels are defined on. `camera` (3,) is its place in the hand's axes."""
+        points, eye = shape.tolist(), camera.tolist()
+        found = {
+            name: math.hypot(*points[tip]) / math.hypot(*points[root])
+            for name, (root, *_, tip) in self.spec["fingers"].items()
+        }
         found["others"] = (found["middle"] + found["ring"] + found["little"]) / 3
+        thumb, index = (points[tip] for tip in PINCHING)
+        apart = math.dist(thumb, index) / self.length
+        deep = abs(math.dist(thumb, eye) - math.dist(index, eye)) / self.length
+        slack = np.interp(found["index"] / found["middle"], *_DEPTH_SLACK)
+        found["gap"] = math.sqrt(max(apart**2 - deep**2, 0) + max(deep - slack, 0) ** 2)
         return found
 
-    def channels(self, shape: np.ndarray, sight: np.ndarray) -> np.ndarray:
-        found = self.measures(shape, sight)
+    def channels(self, shape: np.ndarray, camera: np.ndarray) -> np.ndarray:
+        found = self.measures(shape, camera)
         return np.array(
             [
                 min(np.interp(found[each["of"]], each["at"], each["value"]) for each in conditions)

@@ -18,7 +18,8 @@ from tracker.prototypes.pyramid import Pyramid, build_pyramid
 LEVELS = 3
 _MARGIN = 7.0  # cm around the points: the wrist, half a coarse cell, and a frame's movement
 _DOUBT = 0.1  # samples, of a cell's place
-_FINGER_STIFFNESS = 30.0  # precision of the shape weights, about the prototype's own
+_FLOW_DOUBT = 0.5  # samples more for each cm that a flow moves it
+_FINGER_STIFFNESS = 20.0  # precision of the shape weights, about the prototype's own
 
 
 class Layout(NamedTuple):
@@ -33,6 +34,7 @@ def _layout(levels: np.ndarray, places: np.ndarray, flows: np.ndarray, regions: 
     count, n = flows.shape[:2]
     frame_flows, doubt = np.zeros((count, 3, 3, n), np.float32), np.zeros((2 + count, n), np.float32)
     frame_flows[:, 0], doubt[0] = flows.transpose(0, 2, 1), _DOUBT**2
+    doubt[2:] = _FLOW_DOUBT**2 * (flows**2).sum(axis=2)
     blank = Model(
         starts=np.searchsorted(levels, np.arange(LEVELS + 1)),
         frames=np.zeros((3, 3, n), np.float32),

@@ -8,6 +8,7 @@ import numpy as np
 from tracker.learning.teacher import Region, build_graph, silenced
 
 _HAND_SIDE, _PALM_SIDE = 224, 192  # the models' inputs
+_FULL_MODEL = {"complexity": 1}  # the lite one saves a quarter of the time, and misses pinches
 _STEADY_POINTS = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]  # all but the fingers' ends
 # The subgraph has no output for its belief that there is a hand, so that is read from a stream inside it.
 _PRESENCE = "handlandmarkcpu__hand_presence_score"
@@ -48,16 +49,15 @@ def around_hand(points: np.ndarray) -> Region:
 
 
 class HandTeacher:
-    def __init__(self, complexity: int = 1) -> None:
-        """`complexity` 0 chooses MediaPipe's lite landmark model."""
+    def __init__(self) -> None:
         with silenced():
             # Importing the solution registers its calculators' options.
             import mediapipe.python.solutions.hands  # noqa: F401
             from mediapipe.framework.formats.rect_pb2 import NormalizedRect
 
             self._whole = NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
-            self._hand = build_graph(_HAND_GRAPH, {"complexity": complexity})
-            self._palms = build_graph(_PALM_GRAPH, {"complexity": 1})
+            self._hand = build_graph(_HAND_GRAPH, _FULL_MODEL)
+            self._palms = build_graph(_PALM_GRAPH, _FULL_MODEL)
             # The models load, and log, on their first frame.
             blank, region = np.zeros((_HAND_SIDE, _HAND_SIDE), np.uint8), Region(0, 0, _HAND_SIDE, 0)
             self.find(blank, region)

@@ -10,7 +10,6 @@ from tracker.ispm.model import Ispm
 from tracker.learning.hand import load_hand
 from tracker.learning.hand_prototypes import cut_hand, hand_layout, hand_pyramid
 from tracker.learning.hand_teacher import Label
-from tracker.learning.keyframes import line_of_sight
 from tracker.lens import Lens
 from tracker.pipeline.face_fit import mesh_rays
 from tracker.prototypes.cells import Evidence
@@ -18,8 +17,9 @@ from tracker.prototypes.fitter import Search, match, scores
 from tracker.prototypes.model import Model, State
 from tracker.prototypes.pyramid import Pyramid
 
-_SEARCH = Search(finest=1, caution=100.0, rigid_damping=3.0, joint=True)
+_SEARCH = Search(finest=1, caution=100.0, rigid_damping=100.0, joint=True)
 _POINTS = np.arange(21)
+_RIGID = 0.15  # a shape weight at which half of a fitted tilt is believed
 _FINGER_TRUST = 0.2  # against the palm's points, in the ISPM
 
 
@@ -62,7 +62,10 @@ def learn(frame: np.ndarray, lens: Lens, label: Label, right: bool) -> HandFit:
     model, state = cut_hand(pyramid, shape, rotation, position)
     trust = np.full(len(shape), _FINGER_TRUST)
     trust[hand.palm] = 1
-    ispm, channels = Ispm.from_solid(shape, hand.modes, trust), hand.channels(shape, line_of_sight(state))
+    ispm, channels = (
+        Ispm.from_solid(shape, hand.modes, trust),
+        hand.channels(shape, -state.position.dot(state.rotation)),
+    )
     lesson = Lesson(shape, model, state, ispm, hand.weights(shape, right), channels, right)
     return HandFit(lesson, state, pyramid, lens.rays(pixels), channels, 1.0, 1.0)
 
@@ -77,7 +80,7 @@ def fit_hand(frame: np.ndarray, lens: Lens, last: HandFit, move: np.ndarray, evi
     shape = lesson.shape + state.shape.dot(hand.modes.reshape(len(hand.modes), -1)).reshape(-1, 3)
     rays, channels = (
         mesh_rays(lesson.shape, hand.modes, _POINTS, state),
-        hand.channels(shape, line_of_sight(state)),
+        hand.channels(shape, -state.position.dot(state.rotation)),
     )
     worst = min((score for score in fingers if not math.isnan(score)), default=0.0)
     return HandFit(lesson, state, pyramid, rays, channels, palm if palm > 0 else 0.0, worst)
@@ -86,3 +89,19 @@ def fit_hand(frame: np.ndarray, lens: Lens, last: HandFit, move: np.ndarray, evi
 def palms_apart(fit: HandFit, rays: np.ndarray) -> np.ndarray:
     """(21,): how far each of a fit's points is from `rays`."""
     return np.hypot(*(fit.rays - rays).T) / fit.palm
+
+
+def small_turn(rotation: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """(3,): the axis of the turn from `start` to `rotation`, times the sine of its angle."""
+    between = rotation.dot(start.T)
+    return (between - between.T)[(2, 0, 1), (1, 2, 0)] / 2
+
+
+def false_tilt(fit: HandFit) -> np.ndarray:
+    """(3,): the part of a fit's turn from its lesson that is put down to the palm's cupping.
+
+    A palm that cups narrows just as one that tilts does, and it cups when its fingers move.
+    """
+    turn, away = small_turn(fit.state.rotation, fit.lesson.state.rotation), fit.state.position
+    bend = fit.state.shape.dot(fit.state.shape)
+    return (turn - away * (away.dot(turn) / away.dot(away))) * (bend / (bend + _RIGID**2))

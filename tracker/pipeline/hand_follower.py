@@ -1,17 +1,16 @@
 """Following one hand from frame to frame: fit the last lesson, and ask the teacher when it no longer serves."""
 
 import math
-from functools import partial
 
 import numpy as np
 
-from tracker.learning.hand import HEEL, load_hand
+from tracker.learning.hand import PINCHING, load_hand
 from tracker.learning.hand_prototypes import LEVELS, facing_camera, hand_layout
 from tracker.learning.hand_teacher import HandTeacher, Label, around_hand
 from tracker.lens import Lens
 from tracker.pipeline.face_fit import degrees_between
 from tracker.pipeline.follower import Reading
-from tracker.pipeline.hand_fit import HandFit, fit_hand, learn, palms_apart
+from tracker.pipeline.hand_fit import HandFit, false_tilt, fit_hand, learn, palms_apart, small_turn
 from tracker.pipeline.hand_heel import Heel
 from tracker.pipeline.hand_identity import HandIdentity
 from tracker.pipeline.lookout import Lookout
@@ -35,9 +34,10 @@ _DARK, _LIT = (
     20.0,
     45.0,
 )  # grey levels between the darkest and the brightest of the hand and what is behind it
-_EASING = 0.12  # seconds in which a new lesson's turn and distance take over
+_EASING = np.array([0.06, 0.06, 0.06, 0.3])  # seconds in which a new lesson's turn (3) and distance take over
 _SPIN = (250.0, 500.0)  # degrees a second over which confidence falls: the teacher guesses at a blurred flip
-_DEVIATIONS = np.array([0.01, 0.01, 0.004, 0.02, 0.02, 0.3])  # radians and cm, about the line of sight
+_UNPROVEN, _DOUBTFUL = 0.5, 0.2  # confidences: too low to click on, and too low to point with
+_DEVIATIONS = np.array([0.03, 0.03, 0.012, 0.08, 0.08, 0.6])  # radians and cm, about the line of sight
 
 
 class HandFollower:
@@ -102,47 +102,43 @@ class HandFollower:
         unbroken = fit.palm_score >= _PALM_MATCH and apart[load_hand().palm].mean() < _SURPRISE
         if not self._identity.accepts(label, seconds, unbroken=unbroken):
             return None
-        unsure = apart.max() > _SURPRISE or self._identity.doubted_since < math.inf
+        unsure = apart.max() > _SURPRISE or self._identity.in_doubt
         self._presence, self._audit_at = label.presence, seconds + (0 if unsure else _AUDIT)
         if serves and apart.max() < _AGREED and fit.lesson.right == self._identity.right:
             return fit
         return learn(frame, lens, label, self._identity.right)
 
     def _read(self, lens: Lens, fit: HandFit, carried: HandFit | None, elapsed: float) -> Reading | None:
-        """Landmarks to the ISPM. `carried` is the last frame's lesson in this frame, if that was tracked."""
+        """Landmarks to the ISPM. `carried` is the last frame's lesson in this frame, unless there was a search."""
         light = _ramp(_contrast(fit.pyramid), _DARK, _LIT)
         view = fit.lesson.ispm.analyse(fit.rays, 1e-7, fit.state[:3]) if light else None
         if view is None:
             return None
-        last, confidence = self._seen, light * _ramp(self._presence, 0.45, 0.95)
-        if carried is None or last is None or last.lesson.right != fit.lesson.right:
-            self._heel, self._velocity, carried = Heel(fit), np.zeros(2), None
-            self._turn_owed, self._distance_owed = np.zeros(3), 0.0
-            confidence = min(confidence, 0.5)
+        last, limits = self._seen, [light, _ramp(self._presence, 0.45, 0.95)]
+        jumped = last is None or elapsed > _LONGEST_GAP or last.lesson.right != fit.lesson.right
+        if last is None or jumped:
+            self._heel, self._velocity, self._owed = Heel(fit), np.zeros(2), np.zeros(4)
         else:
             step = max(elapsed, 1e-3)
             self._heel.follow(fit, elapsed)
             self._velocity = (fit.rays - last.rays)[load_hand().palm].mean(axis=0) / step
-            if fit is not carried and carried.palm_score >= _HELD:
-                self._turn_owed += _small_turn(carried.state.rotation @ fit.state.rotation.T)
-                self._distance_owed += carried.state.position[2] - fit.state.position[2]
-            kept = math.exp(-elapsed / _EASING)
-            self._turn_owed, self._distance_owed = kept * self._turn_owed, kept * self._distance_owed
-            spin = (
-                _ramp(degrees_between(fit.state, last.state) / step, *_SPIN) if not self._heel.held else 0.0
-            )
-            confidence = min(confidence, 1 - 0.6 * spin)
-        if self._identity.doubted_since < math.inf:
-            confidence = min(confidence, 0.2)
-        turn_by(view.rotation, *self._turn_owed)
-        position = np.append(self._heel.ray, 1) * (view.position[2] + self._distance_owed)
+            if carried and fit is not carried and carried.palm_score >= _HELD:
+                self._owed[:3] += small_turn(carried.state.rotation, fit.state.rotation) - false_tilt(carried)
+                self._owed[3] += math.log(carried.state.position[2] / fit.state.position[2])
+            self._owed *= np.exp(-elapsed / _EASING)
+            if not self._heel.held:
+                limits.append(1 - 0.6 * _ramp(degrees_between(fit.state, last.state) / step, *_SPIN))
+        if jumped or carried is None or not _shows_pinch(fit, lens):
+            limits.append(_UNPROVEN)
+        if self._identity.in_doubt:
+            limits.append(_DOUBTFUL)
+        turn_by(view.rotation, *(self._owed[:3] - false_tilt(fit)))
+        position = view.position[2] * math.exp(self._owed[3]) * np.array([*self._heel.ray, 1])
         axes = np.zeros((6, 6))
         axes[:3, :3] = axes[3:, 3:] = facing_camera(view.rotation, position)
-        precision, weights = axes / _DEVIATIONS**2 @ axes.T, fit.lesson.weights + view.weights
-        locate = partial(fit._replace(pyramid=None).pixels, lens)
-        return Reading(
-            view.rotation, position, precision, weights, fit.channels, confidence, locate, not carried
-        )
+        precision, weights = (axes / _DEVIATIONS**2).dot(axes.T), fit.lesson.weights + view.weights
+        locate = fit.pixels(lens).copy
+        return Reading(view.rotation, position, precision, weights, fit.channels, min(limits), locate, jumped)
 
     def _rehearse(self) -> None:
         """Run every kernel on an image of noise, so that no frame waits for Numba."""
@@ -150,7 +146,7 @@ class HandFollower:
         frame = np.random.default_rng(0).integers(0, 255, (20, 20), np.uint8).repeat(8, 0).repeat(8, 1)
         points = np.column_stack([lens.project(hand.template + np.array([0, 8, 60])), hand.template[:, 2]])
         self._seen = learn(frame, lens, Label(points, 1, 1), True)
-        self._read(lens, self._seen, None, 0.0)
+        self._read(lens, self._seen, None, math.inf)
         fit = fit_hand(frame, lens, self._seen, np.zeros(2), self._evidence)
         self._read(lens, fit, fit, 0.0)
 
@@ -167,15 +163,18 @@ def _serves(fit: HandFit, last: HandFit) -> bool:
     )
 
 
+def _shows_pinch(fit: HandFit, lens: Lens) -> bool:
+    """Whether the tips of the thumb and index finger are in the picture. Outside it they are guesses."""
+    return all(
+        abs(x) * lens.focal < lens.centre_x and abs(y) * lens.focal < lens.centre_y
+        for x, y in fit.rays[PINCHING].tolist()
+    )
+
+
 def _contrast(pyramid: Pyramid) -> float:
     """The range of the coarsest level's grey levels, in which noise has averaged out."""
     greys = np.sort(pyramid.pixels[pyramid.layout[LEVELS - 1, 0] :])
     return float(greys[-1 - len(greys) // 50] - greys[len(greys) // 50]) if len(greys) else 0.0
-
-
-def _small_turn(rotation: np.ndarray) -> np.ndarray:
-    """(3,): the axis of a rotation, times the sine of its angle."""
-    return (rotation - rotation.T)[(2, 0, 1), (1, 2, 0)] / 2
 
 
 def _ramp(value: float, low: float, high: float) -> float:

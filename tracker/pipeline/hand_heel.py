@@ -22,7 +22,7 @@ _WORN = 0.85  # of a prototype's best score; under this it is replaced
 _MOST_SLIP = 0.25  # palms in a frame, between the skin's move and the hand's
 _COVER = 0.3  # the share of a movement by which it may be bent towards the teacher's heel
 _LEAST_SPEED = 0.3  # palms a second; slower movements are aiming, and give no cover
-_SLACK, _RETURN_TIME = 0.12, 0.25  # a stray beyond this many palms decays in this many seconds
+_SLACK, _RETURN_TIME = 0.18, 0.15  # a stray beyond this many palms decays in this many seconds
 
 
 class Heel:
@@ -49,7 +49,7 @@ class Heel:
         stray = self._taught - self.ray
         if distance := math.hypot(*stray):
             covered = _COVER * max(math.hypot(*move) - _LEAST_SPEED * seconds * fit.palm, 0)
-            overdue = max(distance - _SLACK * fit.palm, 0) * -math.expm1(-seconds / _RETURN_TIME)
+            overdue = max(distance - _SLACK * fit.palm * self.held, 0) * -math.expm1(-seconds / _RETURN_TIME)
             self.ray += stray * min((covered + overdue) / distance, 1)
 
     def _match(self, fit: HandFit, guess: np.ndarray) -> tuple[float, State]:

@@ -1,6 +1,8 @@
 """Which hand is the user's: the one first seen, known by where it was and by whether it is a left or a right."""
 
 import math
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -11,10 +13,11 @@ from tracker.lens import Lens
 from tracker.pipeline.lookout import Lookout
 
 _SURE_PRESENCE = 0.8  # to take up a hand; half is enough to keep one
-_MOST_VOTES, _SETTLED_VOTES = 8.0, 2.5
+_MOST_VOTES, _SETTLED_VOTES = 8.0, 1.5
+_ACQUAINTANCE = 0.4  # seconds; a hand that only passes through the view is not waited for
 _CONTRARY = 0.5  # a label this sure of the other side speaks against the hand
 _BENEFIT_OF_DOUBT = 0.3  # seconds for which contrary labels are put down to the teacher
-_REACH, _SPEED = 0.5, 3.0  # regions, and regions a second: how far a lost hand can have gone
+_REACH, _SPEED = 0.5, 5.0  # regions, and regions a second: how far a lost hand can have gone
 _MOST_CANDIDATES = 3
 _HANDOVER = 2.0  # seconds for which the other hand must be shown, open, to take over
 _HANDOVER_NOTICE = "Now following the other hand."
@@ -23,19 +26,25 @@ _HANDOVER_NOTICE = "Now following the other hand."
 class HandIdentity:
     def __init__(self, teacher: HandTeacher) -> None:
         self.notice: str | None = None
-        self.doubted_since = math.inf  # when the teacher began to take the hand for the other
-        self._teacher, self._votes, self._offered_since = teacher, 0.0, math.inf
+        self._teacher, self._votes = teacher, 0.0
+        self._known = False  # whether a hand has been followed for long enough to be waited for
+        self._found_at = self._doubted_since = self._offered_since = math.inf
 
     @property
     def right(self) -> bool:
         return self._votes >= 0
 
+    @property
+    def in_doubt(self) -> bool:
+        return self._doubted_since < math.inf
+
     def accepts(self, label: Label, seconds: float, *, unbroken: bool) -> bool:
         """Whether a label of the followed hand's region is of that hand. `unbroken`: the fit says so."""
-        if self._is_contrary(label) and not (unbroken and self.doubted_since == math.inf):
-            self.doubted_since = min(self.doubted_since, seconds)
-            return seconds - self.doubted_since < _BENEFIT_OF_DOUBT
+        if self._known and self._against(label) > _CONTRARY and (self.in_doubt or not unbroken):
+            self._doubted_since = min(self._doubted_since, seconds)
+            return seconds - self._doubted_since < _BENEFIT_OF_DOUBT
         self._vote(label)
+        self._known |= seconds - self._found_at >= _ACQUAINTANCE and abs(self._votes) >= _SETTLED_VOTES
         return True
 
     def search(
@@ -48,44 +57,54 @@ class HandIdentity:
         away: float,
     ) -> Label | None:
         """Look for the user's hand, which was at `place` until `away` seconds ago."""
-        height, width = frame.shape[:2]
-        regions = self._teacher.find(frame, Region((width - 1) / 2, (height - 1) / 2, max(width, height), 0))
-        if place and not regions and lookout.thorough and 2 * place.side < max(width, height):
-            regions = self._teacher.find(frame, place._replace(side=2 * place.side, angle=0))
-        if place:
-            reach = place.side * (_REACH + _SPEED * away)
-            regions = [region for region in regions if math.dist(region[:2], place[:2]) < reach]
-            regions.sort(key=lambda region: math.dist(region[:2], place[:2]))
-            regions += [place] if lookout.eager else []
         offered = None
-        for region in regions[:_MOST_CANDIDATES]:
-            rough = self._teacher.label(frame, region)
-            label = rough and self._teacher.label(frame, around_hand(rough.points))
+        for region in islice(self._candidates(frame, lookout, place, away), _MOST_CANDIDATES):
+            label = self._teacher.label(frame, region)
+            if label and not (self._known and self._against(label) > _CONTRARY):
+                label = self._teacher.label(frame, around_hand(label.points))
             if label is None or label.presence < _SURE_PRESENCE:
                 continue
-            if label.rightness * self._votes >= 0:
-                self._vote(label)
-                return label
-            offered = label if _is_held_up(label, lens) or abs(self._votes) < _SETTLED_VOTES else offered
+            if not self._known or self._against(label) < 0:
+                return self._take(label, seconds)
+            offered = label if _is_held_up(label, lens) else offered
         self._offered_since = min(self._offered_since, seconds) if offered else math.inf
         if offered and seconds - self._offered_since >= _HANDOVER:
-            self._votes, self.notice = 0.0, _HANDOVER_NOTICE
-            self._vote(offered)
-            return offered
+            self._known, self.notice = False, _HANDOVER_NOTICE
+            return self._take(offered, seconds)
         return None
 
-    def _is_contrary(self, label: Label) -> bool:
-        against = -label.rightness if self.right else label.rightness
-        return abs(self._votes) >= _SETTLED_VOTES and against > _CONTRARY
+    def _candidates(
+        self, frame: np.ndarray, lookout: Lookout, place: Region | None, away: float
+    ) -> Iterator[Region]:
+        height, width = frame.shape[:2]
+        regions = self._teacher.find(frame, Region((width - 1) / 2, (height - 1) / 2, max(width, height), 0))
+        if place is None:
+            yield from regions
+            return
+        if not regions and lookout.thorough and 3 * place.side < max(width, height):  # too small to be seen?
+            regions = self._teacher.find(frame, place._replace(side=2 * place.side, angle=0))
+        reach = place.side * (_REACH + _SPEED * away) if self._known else math.inf
+        by_distance = sorted((math.dist(region[:2], place[:2]), region) for region in regions)
+        yield from (region for distance, region in by_distance if distance < reach)
+        if lookout.eager:
+            yield place
+
+    def _against(self, label: Label) -> float:
+        return -label.rightness if self.right else label.rightness
+
+    def _take(self, label: Label, seconds: float) -> Label:
+        self._votes, self._found_at = self._votes if self._known else 0.0, seconds
+        self._vote(label)
+        return label
 
     def _vote(self, label: Label) -> None:
         self._votes = min(max(self._votes + label.rightness, -_MOST_VOTES), _MOST_VOTES)
-        self.doubted_since = self._offered_since = math.inf
+        self._doubted_since = self._offered_since = math.inf
 
 
 def _is_held_up(label: Label, lens: Lens) -> bool:
     """Whether a hand is open, with its palm to the camera and its fingers up."""
     hand = load_hand()
-    shape, rotation, _ = hand.place(label.points, label.rightness > 0, lens)
-    found = hand.measures(shape, rotation[2])
+    shape, rotation, position = hand.place(label.points, label.rightness > 0, lens)
+    found = hand.measures(shape, -position @ rotation)
     return bool(min(rotation[1, 1], rotation[2, 2]) > 0.7 and min(found["index"], found["others"]) > 1.6)
