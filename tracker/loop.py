@@ -33,6 +33,7 @@ class Summary:
     frames: int = 0
     tracked: int = 0
     seconds: float = 0.0  # by the clock
+    reached: float = 0.0  # the last frame's time
     signal: int | None = None  # the one that stopped the run
     recent_costs: deque[float] = field(default_factory=lambda: deque(maxlen=1000))  # the tracker's seconds
 
@@ -100,7 +101,7 @@ class Loop:
         else:
             return
         self._last = result, image
-        self.summary.frames += 1
+        self.summary.frames, self.summary.reached = number + 1, frame.time
         self.summary.tracked += result.pose is not None
         withheld = _lost(result, number, result.time) if self._paused else result
         for output in tuple(self._outputs):

@@ -140,5 +140,6 @@ def _verdict(summary: Summary, target: str, name: str) -> str:
         return f"No {target} was found in {name}: {frames}, all lost."
     return (
         f"{'Stopped. ' if summary.signal else ''}Tracked {summary.tracked} of {frames} "
-        f"in {summary.seconds:.1f} s ({summary.frames / summary.seconds:.0f} a second)."
+        f"in {summary.seconds:.1f} s ({summary.frames / summary.seconds:.0f} a second). "
+        f"The last is at {summary.reached:.2f} s."
     )

@@ -22,6 +22,7 @@ _OPENFACE_POSE = ("pose_rx", "pose_ry", "pose_rz", "pose_tx", "pose_ty", "pose_t
 _TIMES = ("time", "timestamp")
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "none", "null", "<na>", "-"))
 _LANDMARK = re.compile(r"(eye_lmk_)?[xyz]_\d+")
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # but not #DIV/0!
 _UNIT = re.compile(r"\s*[(\[].*")
 _GROUPING = re.compile(r"(?<=\d)[.,'\s](?=\d{3}([.,'\s]\d{3})*[.,]\d+$)")  # as in 1,234.5 and 1.234,5
 
@@ -114,8 +115,6 @@ def _read_table(path: Path, lines: Iterator[str], wanted: set[str]) -> tuple[lis
             values.extend([float(cell) if cell else math.nan for cell in cells])
         except ValueError:
             numbers = list(map(_number, cells))
-            if numbers[0] is None and not any(map(str.isdigit, "".join(row[clock + 1 :]))):
-                continue  # a footnote
             for column, number in enumerate(numbers):
                 if number is None and keys[chosen[column]] in (*_TIMES, *Pose._fields, *_OPENFACE_POSE):
                     found = f"{header[chosen[column]]} is {cells[column][:40]!r}"
@@ -139,13 +138,13 @@ def _read_table(path: Path, lines: Iterator[str], wanted: set[str]) -> tuple[lis
 
 
 def _is_data(row: list[str], clock: int) -> bool:
-    """Not an empty row, a comment, a spreadsheet's sums or the header again."""
+    """Not an empty row, a comment, a footnote, units, a spreadsheet's sums or the header again."""
     if len(row) > clock and row[clock][:1].isdigit() and row[0][:1].isdigit():
         return True
-    lead = next((cell.strip() for cell in row if cell.strip()), "#")
-    if lead.startswith("#") or lead.lower() in ("total", "sum", "mean", "average"):
+    cells = [cell.strip() for cell in row if cell.strip()]
+    if len(cells) < 2 or _COMMENT.match(cells[0]) or cells[0].lower() in ("total", "sum", "mean", "average"):
         return False
-    return len(row) > clock and _key(row[clock]) not in _TIMES and sum(map(bool, row)) > 1
+    return any(_number(cell) is not None and cell.lower() not in _MISSING for cell in cells)
 
 
 def _number(cell: str) -> float | None:

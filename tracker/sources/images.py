@@ -32,6 +32,13 @@ def read_image(path: Path) -> np.ndarray:
     return image
 
 
+def _has_more_pictures(path: Path) -> bool:
+    from PIL import Image
+
+    with warnings.catch_warnings(action="ignore"), Image.open(path) as header:
+        return header.format != "MPO" and getattr(header, "is_animated", False)  # a phone's JPEG has extras
+
+
 class Images(Source):
     """An image that cannot be read becomes a black frame, so that rows still match files."""
 
@@ -47,11 +54,15 @@ class Images(Source):
             except ProtoposeError:
                 if path == paths[-1]:
                     raise
+        if len(paths) == 1 and _has_more_pictures(paths[0]):
+            self.problem = f"Only the first picture in {name} is read. Save them as a video or a folder."
 
     def __iter__(self) -> Iterator[Frame]:
+        unread = 0
         for index, path in enumerate(self.files):
             try:
                 image = read_image(path)
             except ProtoposeError as error:
-                image, self.problem = self._blank, f"{error} Its row is lost."
+                image, unread = self._blank, unread + 1
+                self.problem = f"{error} Its row is lost{f', which makes {unread}' * (unread > 1)}."
             yield Frame(turned(image, self._rotate), index / self.rate)

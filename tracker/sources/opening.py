@@ -82,6 +82,8 @@ def open_recording(path: Path, *, rotate: int = 0, rate: float = DEFAULT_RATE) -
         raise ProtoposeError(f"Cannot open {path}: {str(error.strerror).lower()}.") from error
     if stat.S_ISREG(status.st_mode) and status.st_size == 0:
         raise ProtoposeError(f"{path} is empty.")
+    if path.suffix.lower() in (".heic", ".heif"):  # FFmpeg would give one tile of the picture
+        raise ProtoposeError(f"{path} is a HEIC photograph. Export it as JPEG.")
     if path.suffix.lower() in IMAGE_SUFFIXES:
         return Images(str(path), [path], rate, rotate)
     return Video(path, rotate)

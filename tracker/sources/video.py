@@ -1,11 +1,12 @@
 """Video files and streams, decoded by FFmpeg with their own timestamps."""
 
+import os
 from collections.abc import Generator, Iterator
-from itertools import chain
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
@@ -14,6 +15,9 @@ from tracker.sources.base import DEFAULT_RATE, MAX_SIDE, Frame, Source, check_si
 
 _NETWORK_TIMEOUTS = (5.0, 3.0)  # seconds to open, and to read
 _LIVE_OPTIONS = {"analyzeduration": "200000", "fpsprobesize": "0"}
+_LOCAL_OPTIONS = {"protocol_whitelist": "file"}  # a playlist that poses as a video may fetch nothing
+_STATE_THEIR_LENGTH = ("asf", "matroska,webm")  # once they are finished
+_MAX_THREADS, _LARGE_PIXELS = 4, 2560 * 1440  # each thread holds frames
 _TEXT_CODECS = ("ansi", "bintext")  # FFmpeg would draw a text file as a film
 
 
@@ -28,13 +32,16 @@ class Video(Source):
 
     def __init__(self, place: Path | str, rotate: int = 0) -> None:
         self._rotate = rotate
+        self._mirrored: bool | None = None
         self._reformatter = VideoReformatter()
         limit = {"max_pixels": str(MAX_SIDE**2)}
         try:
             if isinstance(place, Path):
                 self.name, self.files = str(place), (place,)
                 # The prefix stops a name with a colon from being read as a protocol.
-                self._container = av.open(f"file:{place}", options=limit, metadata_errors="replace")
+                self._container = av.open(
+                    f"file:{place}", options=limit | _LOCAL_OPTIONS, metadata_errors="replace"
+                )
             else:
                 self.name = without_secrets(place)
                 self._container = av.open(
@@ -47,13 +54,15 @@ class Video(Source):
             self._frames = self._decode()
             if (first := next(self._frames, None)) is None:
                 raise ProtoposeError(f"{self.name} has no frame that can be decoded.")
-            self._first = first
+            self._first = [first]
         except BaseException:
             self._container.close()
             raise
 
     def __iter__(self) -> Iterator[Frame]:
-        return chain([self._first], self._frames)
+        while self._first:
+            yield self._first.pop()  # not kept, as it may be 4K
+        yield from self._frames
 
     def close(self) -> None:
         self._frames.close()
@@ -81,6 +90,8 @@ class Video(Source):
         # Threads that each take a frame decode while we track, but would delay a live stream.
         if self.files or self.duration:
             stream.thread_type = "AUTO"
+            large = stream.width * stream.height > _LARGE_PIXELS
+            stream.codec_context.thread_count = 2 if large else min(_MAX_THREADS, (os.cpu_count() or 1) + 1)
 
     def _decode(self) -> Generator[Frame, None, None]:
         origin, seconds, self._damaged, self._read_to = None, None, 0, 0.0
@@ -99,6 +110,8 @@ class Video(Source):
             self.problem = f"{self.name} is cut short: it ends at {ended:.2f} s of {self.duration:.2f} s."
         elif self._damaged:
             self.problem = f"{self.name} is damaged: parts were skipped, and it ends at {ended:.2f} s."
+        elif self.files and not self.duration and self._container.format.name in _STATE_THEIR_LENGTH:
+            self.problem = f"{self.name} states no length, so it may be cut short: it ends at {ended:.2f} s."
 
     def _decoded(self) -> Iterator[av.VideoFrame]:
         start = (self._container.start_time or 0) / av.time_base
@@ -124,6 +137,7 @@ class Video(Source):
             self._damaged += 1
             return []
         for frame in frames:
+            self._damaged += frame.is_corrupt
             frame.time_base = self._stream.time_base
         return frames
 
@@ -132,7 +146,20 @@ class Video(Source):
         width = round(decoded.width * (self._stream.sample_aspect_ratio or 1))
         check_size(self.name, width, decoded.height)
         image = self._reformatter.reformat(decoded, width=width, format="bgr24", threads=1).to_ndarray()
-        return turned(np.ascontiguousarray(image), self._rotate - 90 * round(decoded.rotation / 90))
+        turn = -90 * round(decoded.rotation / 90)
+        if self._mirrored is None:
+            self._mirrored = _is_mirrored(decoded)
+        return turned(
+            cv2.flip(image, 0) if self._mirrored else np.ascontiguousarray(image), self._rotate + turn
+        )
+
+
+def _is_mirrored(decoded: av.VideoFrame) -> bool:
+    """Some front cameras tag a reflection, which FFmpeg reports as a turn of the picture upside down."""
+    if (tag := decoded.side_data.get("DISPLAYMATRIX")) is None:
+        return False
+    a, b, _, c, d = np.frombuffer(bytes(tag), np.int32)[:5].tolist()
+    return bool(a * d < b * c)
 
 
 def _reason(error: av.FFmpegError) -> str:
