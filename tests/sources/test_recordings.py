@@ -86,6 +86,15 @@ def test_a_rotation_tag_turns_the_picture_as_opencv_does(tmp_path, tag):
     assert np.abs(image.astype(int) - capture.read()[1]).mean() < 3
 
 
+@pytest.mark.parametrize("tag", [0, 90, 180])
+def test_a_mirror_tag_is_a_reflection_after_the_turn(tmp_path, tag):
+    def mirror(stream):
+        stream.set_display_rotation(tag, hflip=True)
+
+    image = read(write_video(tmp_path / "a.mp4", [corner_lit()] * 2, prepare=mirror))[0][1]
+    assert np.abs(image.astype(int) - np.rot90(corner_lit(), tag // 90)[:, ::-1]).mean() < 3
+
+
 def test_rotate_turns_clockwise(tmp_path):
     image = read(write_video(tmp_path / "a.mp4", [corner_lit()]), rotate=90)[0][0]
     assert image.shape[:2] == (64, 48) and image[:16, -16:].mean() > 240
@@ -105,6 +114,23 @@ def test_a_truncated_file_keeps_its_frames_and_says_where_it_ended(tmp_path, nam
     _, times, problem = read(path)
     assert 40 <= len(times) <= 46
     assert f"ends at {times[-1]:.2f} s of 3.00 s" in problem
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.wmv", "wmv2", {}),
+        ("a.ts", "mpeg2video", {}),
+        ("a.avi", "mpeg4", {}),
+        ("unfinished.mkv", "libx264", {"live": "1"}),
+    ],
+)
+def test_a_cut_is_noticed_in_a_file_that_does_not_say_how_long_it_was(tmp_path, name, codec, options):
+    frames = np.random.default_rng(0).integers(0, 255, (40, 240, 320, 3), np.uint8)
+    path = write_video(tmp_path / name, frames, codec=codec, **options)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    _, times, problem = read(path)
+    assert 5 < len(times) < 40 and f"ends at {times[-1]:.2f} s" in problem
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
@@ -153,6 +179,12 @@ def test_a_sixteen_bit_grey_photograph_is_scaled_not_clipped(tmp_path):
     assert (read(tmp_path / "deep.png")[0][0] == 100).all()
 
 
+def test_a_stack_of_pictures_in_one_file_is_not_passed_off_as_one(tmp_path):
+    first, *others = map(Image.fromarray, numbered(3))
+    first.save(tmp_path / "stack.tif", save_all=True, append_images=others)
+    assert "Only the first" in read(tmp_path / "stack.tif")[2]
+
+
 def sound(path):
     with wave.open(str(path), "wb") as file:
         file.setparams((1, 2, 8000, 0, "NONE", ""))
@@ -167,6 +199,7 @@ def sound(path):
         ("junk.mp4", lambda path: path.write_bytes(bytes(range(256)) * 20), "not a video"),
         ("notes.txt", lambda path: path.write_text("some notes\n" * 500), "no video|not a video"),
         ("junk.jpg", lambda path: path.write_text("words"), "not an image"),
+        ("IMG_1.HEIC", lambda path: path.write_text("tiles"), "Export it as JPEG"),
         ("sound.wav", sound, "no video"),
         ("folder", lambda path: path.mkdir(), "no images"),
         ("wide.png", lambda path: Image.new("1", (9000, 2)).save(path), "limit of 8192"),
@@ -180,14 +213,26 @@ def test_a_bad_source_is_refused_with_its_name_and_the_cause(tmp_path, name, mak
     assert name in str(refusal.value) and "\n" not in str(refusal.value)
 
 
-def test_a_playlist_on_disk_cannot_open_a_connection(tmp_path):
+@pytest.mark.parametrize("name", ["a.m3u8", "a.ffconcat", "a.mpd", "holiday.mp4"])
+@pytest.mark.parametrize(
+    "playlist",
+    [
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nhttp://{}/a.ts\n#EXT-X-ENDLIST\n",
+        '#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXT-X-KEY:METHOD=AES-128,URI="http://{}/key"\n'
+        "#EXTINF:1,\npart.ts\n#EXT-X-ENDLIST\n",
+        "ffconcat version 1.0\nfile 'http://{}/a.ts'\n",
+        '<MPD xmlns="urn:mpeg:dash:schema:mpd:2011" profiles="urn:mpeg:dash:profile:isoff-on-demand:2011">'
+        '<Period><AdaptationSet mimeType="video/mp4"><Representation id="1"><BaseURL>http://{}/a.mp4</BaseURL>'
+        "</Representation></AdaptationSet></Period></MPD>",
+    ],
+    ids=["hls", "hls key", "concat", "dash"],
+)
+def test_a_playlist_on_disk_cannot_open_a_connection(tmp_path, name, playlist):
+    write_video(tmp_path / "part.ts", numbered(3))
     with socket.create_server(("127.0.0.1", 0)) as server:
-        address = f"http://127.0.0.1:{server.getsockname()[1]}/a.ts"
-        (tmp_path / "a.m3u8").write_text(
-            f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n"
-        )
+        (tmp_path / name).write_text(playlist.format(f"127.0.0.1:{server.getsockname()[1]}"))
         with pytest.raises(ProtoposeError):
-            open_source(str(tmp_path / "a.m3u8"))
+            open_source(str(tmp_path / name))
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()

@@ -45,8 +45,8 @@ def read_track(path: Path, wanted: Sequence[str] = ()) -> Track:
     table = table[np.argsort(table[:, 0], kind="stable")]
     time, columns = table[:, 0], dict(zip(names[1:], table.T[1:], strict=True))
     frames, faces = columns.pop("frame", np.zeros(0)), columns.pop("face_id", np.zeros(1))
-    if np.ptp(faces) > 0 or (len(frames) > 2 and (np.diff(frames) < 0).any()):
-        raise ProtoposeError(f"{path} holds more than one track, or its times do not follow its frames.")
+    if np.ptp(faces) > 0 or len(np.unique(frames[frames >= 0])) < (frames >= 0).sum():
+        raise ProtoposeError(f"{path} holds more than one track: it has a frame twice, or two faces.")
     lost = columns.pop("success", np.ones(len(time))) == 0
     if set(_OPENFACE_POSE) <= set(columns):
         columns = _from_openface(*(columns.pop(name) for name in _OPENFACE_POSE)) | columns
@@ -142,7 +142,7 @@ def _is_data(row: list[str], clock: int) -> bool:
     if len(row) > clock and row[clock][:1].isdigit() and row[0][:1].isdigit():
         return True
     cells = [cell.strip() for cell in row if cell.strip()]
-    if len(cells) < 2 or _COMMENT.match(cells[0]) or cells[0].lower() in ("total", "sum", "mean", "average"):
+    if not cells or _COMMENT.match(cells[0]) or cells[0].lower() in ("total", "sum", "mean", "average"):
         return False
     return any(_number(cell) is not None and cell.lower() not in _MISSING for cell in cells)
 
