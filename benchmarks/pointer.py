@@ -3,15 +3,14 @@
     python benchmarks/pointer.py --task face_landmarker.task --face CLIP... --hand CLIP...
 
 The baselines are Face Landmarker's pose, with its own filter, and the centre of MediaPipe Hands' palm points.
-Acceleration is off, since it would lower our gain at rest, and the desktop is too large to stop either pointer.
-Gestures and rests are found from the baseline. A CSV beside a face clip, with yaw, pitch and roll, is its truth.
+Acceleration is off, since it would lower our gain at rest, and the desktop is too large to stop a pointer.
+Gestures and rests are found from the baseline. A CSV of poses beside a face clip is taken as its truth.
 
-travel  the furthest that the pointer gets from where a gesture began: for a face until it has ended, for a
-        pinch until it has closed. All of a face's gestures are bound, and count if the head ends within a degree
-        of where it began.
-jitter  RMS about a straight line, in 12-frame windows in which the baseline stays within half a step
-lag     the delay that best fits the pointer to the truth, or else to the baseline. Hands in clips mostly stay
-        in one place, so for this measure their picture is slid from side to side.
+travel  the furthest that the pointer gets from where a gesture began: until a pinch has closed, or until a
+        face's gesture has ended. Those are all bound, and count if the head ends within a degree of its start
+jitter  RMS about a straight line, in 12-frame windows in which the baseline stays within 24 px of its mean
+lag     the delay that best fits the pointer to the truth, or else to the baseline. Hands in clips mostly
+        stay in one place, so for this measure their picture is slid from side to side
 """
 
 import argparse
@@ -220,65 +219,75 @@ def lag(path: np.ndarray, reference: np.ndarray, times: np.ndarray) -> float | N
 
 
 def report(tracks: Tracks) -> None:
-    target, times = tracks.ours[0].target, np.array([result.time for result in tracks.ours])
-    usual = MouseSettings(target=target)
-    even = replace(usual, gain=1 / ROOM, acceleration=0.0)
-    unbound = replace(even, **{f"{name}_action": NOTHING for name in GESTURES[target]})
-    bound = (
-        even if target == "hand" else replace(even, **{f"{n}_action": "left click" for n in GESTURES[target]})
-    )
-    ours, free, theirs = (
-        run_mouse(tracks.ours, bound)[0],
-        run_mouse(tracks.ours, unbound)[0],
-        bare(tracks.theirs, even),
-    )
-    helped = run_mouse(tracks.theirs, bound)[0]
+    target = tracks.ours[0].target
+    even = MouseSettings(target=target, gain=1 / ROOM, acceleration=0.0)
     gestures = (face_gestures if target == "face" else pinches)(tracks.theirs)
     print(f"\n{tracks.name}")
+    for measure in (report_travel, report_jitter, report_lag, report_clicks):
+        if line := measure(tracks, even, gestures):
+            print(f"  {measure.__name__.removeprefix('report_'):8}{line}")
 
+
+def all_bound_to(action: str, settings: MouseSettings) -> MouseSettings:
+    return replace(settings, **{f"{name}_action": action for name in GESTURES[settings.target]})
+
+
+def report_travel(tracks: Tracks, even: MouseSettings, gestures: list[slice]) -> str | None:
+    face = even.target == "face"
+    bound = all_bound_to("left click", even) if face else even
+    ours, theirs = run_mouse(tracks.ours, bound)[0], bare(tracks.theirs, even)
     spans = [span for span in gestures if np.isfinite(ours[span] + theirs[span]).all()]
-    if target == "face":  # the head itself must have stayed where it was
-        spans = [span for span in spans if abs(theirs[span][-1] - theirs[span][0]) < STEP]
-    if spans:
-        mine, base = travels(ours, spans), travels(theirs, spans)
-        print(
-            f"  travel  {mine.mean():.1f} px against {base.mean():.1f}: ratio {mine.sum() / base.sum():.2f}, worst "
-            f"{(mine / np.maximum(base, 1)).max():.2f} of {len(spans)}; never pinned {travels(free, spans).sum() / base.sum():.2f}; "
-            f"baseline with our filter and pin {np.nansum(travels(helped, spans)) / base.sum():.2f}"
-        )
-    pointer = run_mouse(tracks.ours, even)[0]
-    if found := jitters([pointer, theirs, free], theirs, gestures):
-        mine, base, unpinned = found
-        print(
-            f"  jitter  {mine:.2f} px against {base:.2f}: ratio {mine / base:.2f}; never pinned {unpinned / base:.2f}"
-        )
-    moving = tracks.swept or tracks
-    reference = bare(moving.truth or moving.theirs, even)
-    if (delay := lag(run_mouse(moving.ours, even)[0], reference, times)) is not None:
-        beside = (
-            f"the truth; baseline {lag(theirs, reference, times):.0f} ms" if tracks.truth else "the baseline"
-        )
-        moved, could = (np.abs(np.diff(run_mouse(moving.ours, each)[0])) for each in (even, unbound))
-        for span in gestures:
-            moved[span] = np.nan
-        kept = np.nansum(moved) / could[np.isfinite(moved + could)].sum()
-        print(
-            f"  lag     {delay:.0f} ms behind {beside}; pins swallow {max(1 - kept, 0):.0%} of other movement"
-        )
-
-    winks = replace(usual, left_wink_action="left click", right_wink_action="left click")
-    presses = run_mouse(tracks.ours, usual, USUAL_SCREEN)[1]
-    print(
-        f"  clicks  {', '.join(f'{cause} at {seconds:.1f} s' for seconds, cause in presses) or 'none'}",
-        end="",
+    spans = [span for span in spans if not face or abs(theirs[span][-1] - theirs[span][0]) < STEP]
+    if not spans:
+        return None
+    mine, base = travels(ours, spans), travels(theirs, spans)
+    free = travels(run_mouse(tracks.ours, all_bound_to(NOTHING, even))[0], spans)
+    helped = travels(run_mouse(tracks.theirs, bound)[0], spans)
+    return (
+        f"{mine.mean():.1f} px against {base.mean():.1f}: ratio {mine.sum() / base.sum():.2f}, "
+        f"worst {(mine / np.maximum(base, 1)).max():.2f} of {len(spans)}; "
+        f"never pinned {free.sum() / base.sum():.2f}; "
+        f"baseline with our filter and pin {np.nansum(helped) / base.sum():.2f}"
     )
-    if target == "face":
-        counts = Counter(cause for _, cause in run_mouse(tracks.ours, winks, USUAL_SCREEN)[1])
-        print(f"; with winks bound, {counts['left_wink']} left and {counts['right_wink']} right")
-    else:
-        print(
-            f"; the baseline closes at {', '.join(f'{times[s.stop - 1]:.1f} s' for s in gestures) or 'no time'}"
-        )
+
+
+def report_jitter(tracks: Tracks, even: MouseSettings, gestures: list[slice]) -> str | None:
+    theirs = bare(tracks.theirs, even)
+    variants = even, all_bound_to(NOTHING, even), replace(even, acceleration=MouseSettings().acceleration)
+    if not (found := jitters([theirs, *(run_mouse(tracks.ours, s)[0] for s in variants)], theirs, gestures)):
+        return None
+    base, mine, free, usual = found
+    return (
+        f"{mine:.2f} px against {base:.2f}: ratio {mine / base:.2f}; never pinned {free / base:.2f}; "
+        f"with the default acceleration {usual / base:.2f}"
+    )
+
+
+def report_lag(tracks: Tracks, even: MouseSettings, gestures: list[slice]) -> str | None:
+    tracks, times = tracks.swept or tracks, np.array([result.time for result in tracks.ours])
+    ours, reference = run_mouse(tracks.ours, even)[0], bare(tracks.truth or tracks.theirs, even)
+    if (delay := lag(ours, reference, times)) is None:
+        return None
+    beside = "the baseline"
+    if tracks.truth:
+        beside = f"the truth; baseline {lag(bare(tracks.theirs, even), reference, times):.0f} ms"
+    moved, could = np.abs(np.diff([ours, run_mouse(tracks.ours, all_bound_to(NOTHING, even))[0]]))
+    for span in gestures:
+        moved[span] = np.nan
+    kept = np.nansum(moved) / could[np.isfinite(moved + could)].sum()
+    return f"{delay:.0f} ms behind {beside}; pins swallow {max(1 - kept, 0):.0%} of other movement"
+
+
+def report_clicks(tracks: Tracks, even: MouseSettings, gestures: list[slice]) -> str:
+    usual = MouseSettings(target=even.target)
+    presses = run_mouse(tracks.ours, usual, USUAL_SCREEN)[1]
+    line = ", ".join(f"{cause} at {seconds:.1f} s" for seconds, cause in presses) or "none"
+    if even.target == "hand":
+        closings = ", ".join(f"{tracks.ours[span.stop - 1].time:.1f} s" for span in gestures)
+        return f"{line}; the baseline closes at {closings or 'no time'}"
+    winks = replace(usual, left_wink_action="left click", right_wink_action="left click")
+    counts = Counter(cause for _, cause in run_mouse(tracks.ours, winks, USUAL_SCREEN)[1])
+    return f"{line}; with winks bound, {counts['left_wink']} left and {counts['right_wink']} right"
 
 
 def main() -> None:

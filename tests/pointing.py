@@ -73,7 +73,8 @@ class Sitter:
         self.turn(self.aim, seconds, channels, confidence)
 
     def turn(self, aim, seconds=0.5, channels=None, confidence=1.0):
-        for self.aim in np.linspace(self.aim, aim, round(seconds * 30) + 1)[1:].tolist():
+        for step in np.linspace(self.aim, aim, round(seconds * 30) + 1)[1:].tolist():
+            self.aim = step
             self.frame(channels, confidence)
 
     def make(self, channels, seconds=0.7):
@@ -98,16 +99,13 @@ class Sitter:
         self.rest(1.2)
 
     def work_the_pad(self):
-        for stage in range(3):
-            self.steer(
-                lambda now=stage: (
-                    self.view.pad.mark - self.view.pad.dot
-                    if self.view.pad and self.view.pad.stage == now and not self.view.pad.progress
-                    else 0
-                ),
-                22,
-            )
-            self.rest(0.8)
+        def miss():
+            pad = self.view.pad
+            return 0 if pad.progress else pad.mark - pad.dot
+
+        for _ in range(3):
+            self.steer(miss, 22)
+            self.rest(0.7)
 
 
 class Bystander:

@@ -11,6 +11,7 @@ import pytest
 from pointing import Bystander
 from rigs import MjpegServer, spawn, wait_until, write_video
 
+from tracker import Tracker
 from tracker.demo import clip
 from tracker.guide import Guide, load_routine
 from tracker.pipeline.result import Result
@@ -115,14 +116,36 @@ def gaping():
 @pytest.fixture
 def dragging(gaping, x_display):
     """The real command, in the middle of a drag of the real pointer, with dwell on."""
+    with (
+        MjpegServer(gaping) as camera,
+        Bystander() as other,
+        spawn("mouse", camera.url, "--bind", "mouth=drag", "--dwell", 1) as process,
+    ):
+        try:
+            wait_until(lambda: other.holding or process.poll() is not None, 120)
+            assert other.holding, process.stderr.read()
+            yield process, camera, other
+        finally:
+            process.kill()
+
+
+def test_a_fault_in_the_tracker_releases_the_button_and_the_mouse_comes_back(
+    gaping, x_display, protopose, monkeypatch
+):
+    update = Tracker.update
+
+    def faulty(tracker, frame, seconds):
+        if other.holding and len(other.events) == 1:
+            raise RuntimeError("a fault")
+        if len(other.events) == 3:
+            signal.raise_signal(signal.SIGINT)
+        assert seconds < 60
+        return update(tracker, frame, seconds)
+
+    monkeypatch.setattr(Tracker, "update", faulty)
     with MjpegServer(gaping) as camera, Bystander() as other:
-        with spawn("mouse", camera.url, "--bind", "mouth=drag", "--dwell", 1) as process:
-            try:
-                wait_until(lambda: other.holding or process.poll() is not None, 120)
-                assert other.holding, process.stderr.read()
-                yield process, camera, other
-            finally:
-                process.kill()
+        code, _, err = protopose("mouse", camera.url, "--bind", "mouth=drag")
+        assert code == 0 and "a fault" in err and other.events == [("+", 1), ("-", 1)] * 2
 
 
 @pytest.mark.parametrize("number", ["SIGINT", "SIGTERM", "SIGKILL"])

@@ -1,20 +1,28 @@
 """The parts of `protopose mouse` that load libraries."""
 
-from collections.abc import Mapping
+import math
+import os
+import time
+import traceback
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tracker.cli.readout import tell
 from tracker.cli.running import Run
+from tracker.cli.terminal import tell
 from tracker.errors import ProtoposeError
 from tracker.outputs.pointer.backends import Backend, open_backend
+from tracker.outputs.pointer.clicking import Memory
 from tracker.outputs.pointer.device import Device
 from tracker.outputs.pointer.dry_run import DryRun
 from tracker.outputs.pointer.login import start_at_login
 from tracker.outputs.pointer.mouse import Mouse, View
 from tracker.outputs.pointer.settings import GESTURES, MouseSettings
 from tracker.settings import Settings, TrackingSettings
+from tracker.sources.base import Frame, Source
+
+_RESTART_SECONDS = 20.0  # a second fault within this is not worth a third try
 
 
 def set_login(wanted: bool, source: str | None, options: Mapping[str, object]) -> None:
@@ -50,7 +58,8 @@ def saved_profile(saved: Settings) -> Path | None:
 
 
 def run_mouse(run: Run, settings: MouseSettings, backend: Backend, *, dry: bool) -> None:
-    camera = run.source.live and run.source.duration is None
+    """On a camera, a fault inside Protopose starts it again, since its user may have no way to."""
+    camera, memory, failed = run.source.live and run.source.duration is None, Memory(), -math.inf
 
     def save(changes: dict[str, Any]) -> None:
         """The palette's changes are the user's own only if it is they who are in the picture."""
@@ -60,46 +69,73 @@ def run_mouse(run: Run, settings: MouseSettings, backend: Backend, *, dry: bool)
         except ProtoposeError as error:
             tell(str(error))
 
-    screen = None if dry else _Screen.open()
+    def new_mouse(settings: MouseSettings, backend: Backend) -> Mouse:
+        device = Device(backend, watched=run.source.live or not dry)
+        return Mouse(settings, device, run.controls, show=show, save=save, memory=memory)
+
+    screen = None if dry else _Screen.open(run.source)
     show = screen.show if screen else (lambda view: None) if dry else None
-    mouse = Mouse(
-        settings, Device(backend, watched=run.source.live or not dry), run.controls, show=show, save=save
-    )
+    mouse = new_mouse(settings, backend)
     if screen is not None:
-        screen.overlay.chosen.connect(mouse.choose)
+        run.source = screen
+        screen.overlay.chosen.connect(lambda tile: mouse.choose(tile))
     if camera and settings.target == "face":
         mouse.choose("centre")
-    ways = [
-        f"{GESTURES[settings.target][name]}: {bound.action}." for name, bound in settings.bindings.items()
-    ]
+    titles = GESTURES[settings.target]
+    ways = [f"{titles[name]}: {bound.action}." for name, bound in settings.bindings.items()]
     tell(" ".join([*ways, f"Dwell is {'on' if settings.dwell and show else 'off'}.", "Ctrl-C stops."]))
-    run.track([mouse], target=settings.target)
+    while True:
+        try:
+            run.track([mouse], target=settings.target)
+            return
+        except ProtoposeError:
+            raise
+        except Exception:
+            if dry or not camera or run.senders or time.monotonic() - failed < _RESTART_SECONDS:
+                raise
+            tell(f"{traceback.format_exc()}Starting again.")
+        failed, mouse = time.monotonic(), new_mouse(mouse.settings, open_backend(settings.backend))
 
 
-class _Screen:
-    """The overlay, with Qt driven by the loop's frames."""
+class _Screen(Source):
+    """The overlay. It stands in for the source, so that Qt is served even while no picture has come."""
 
-    def __init__(self) -> None:
+    def __init__(self, source: Source) -> None:
+        from tracker.ui.display import display_problem
         from tracker.ui.qt import start_qt
 
-        self._app = start_qt()
+        if os.environ.get("WAYLAND_DISPLAY") and not display_problem():
+            os.environ["QT_QPA_PLATFORM"] = "xcb;wayland"  # only through Xwayland can a window be placed
+        self._app, self._source = start_qt(), source
+        self.name, self.live, self.duration = source.name, source.live, source.duration
         from PySide6.QtTest import QTest
 
-        from tracker.ui.pointer_overlay import PointerOverlay
+        from tracker.ui.pointer_overlay import PointerOverlay, overlay_problem
 
+        if problem := overlay_problem():
+            raise ProtoposeError(problem)
         self.overlay = PointerOverlay()
         self.overlay.say("The mouse is starting. The first time takes up to a minute.")
         QTest.qWaitForWindowExposed(self.overlay.banner, 500)
         self._app.processEvents()
 
     @classmethod
-    def open(cls) -> "_Screen | None":
+    def open(cls, source: Source) -> "_Screen | None":
         try:
-            return cls()
+            return cls(source)
         except ProtoposeError as error:
             tell(f"{error}\nUntil then there is no palette and no dwell: only gestures click.")
             return None
 
+    def __iter__(self) -> Iterator[Frame]:
+        for frame in self._source:
+            self.name = self._source.name
+            self.problem = self.overlay.camera_problem = self._source.problem
+            if self.overlay.view is None:
+                self.overlay.say(self.problem or "Waiting for the camera.")
+            yield frame
+            self._app.processEvents()
+        self.problem = self._source.problem
+
     def show(self, view: View | None) -> None:
         self.overlay.present(view)
-        self._app.processEvents()

@@ -30,6 +30,12 @@ _TROUBLES = {
 }
 
 
+def overlay_problem() -> str | None:
+    if QGuiApplication.platformName() == "wayland":
+        return "The palette needs Xwayland: install it, and start Protopose with QT_QPA_PLATFORM=xcb."
+    return None
+
+
 class _Sheet(QWidget):
     """Above everything, menus included, and never focused. Opaque, since X11 may have no compositor."""
 
@@ -76,12 +82,13 @@ class PointerOverlay(QObject):
     """`present` may be called from any thread. `chosen` is a tile that a real mouse has clicked."""
 
     chosen = Signal(str)
-    _presented = Signal(object)
+    presented = Signal(object)  # each View, and None when the mouse stops
 
     def __init__(self) -> None:
         super().__init__()
         self.view: View | None = None
         self.words = ""
+        self.camera_problem: str | None = None
         self.palette = _Sheet("palette", self._draw_palette, solid=True)
         self.pad = _Sheet("pad", self._draw_pad, solid=True)
         self.banner, self.ring = _Sheet("status", self._draw_banner), _Sheet("countdown", self._draw_ring)
@@ -90,12 +97,12 @@ class PointerOverlay(QObject):
         self.ring.setMask(QRegion(outer, ellipse) - QRegion(outer.adjusted(rim, rim, -rim, -rim), ellipse))
         self.palette.pressed.connect(lambda share: self.chosen.emit(TILES[int(share * len(TILES))]))
         self.pad.pressed.connect(self._pad_pressed)
-        self._presented.connect(self._show)
+        self.presented.connect(self._show)
         self._state_since, self._raised, self._hint_until = 0.0, 0.0, float("inf")
         self._sheets = self.palette, self.pad, self.banner, self.ring  # from the bottom up
 
     def present(self, view: View | None) -> None:
-        self._presented.emit(view)
+        self.presented.emit(view)
 
     def say(self, words: str) -> None:
         """A line at the top of the main monitor, until the next frame."""
@@ -142,6 +149,8 @@ class PointerOverlay(QObject):
                 if settings.target == "face"
                 else "Rest your hand where it is comfortable"
             )
+        if self.camera_problem:
+            return self.camera_problem
         if view.state in _TROUBLES:
             lasting = _TROUBLE_SECONDS[0] < now - self._state_since < _TROUBLE_SECONDS[1]
             return _TROUBLES[view.state].format(target=settings.target) if lasting else ""

@@ -1,4 +1,4 @@
-"""The real pointer of an Xvfb, read back by another client; and Wayland's events, as far as they can be seen."""
+"""The real pointer of an Xvfb, read back by another client; and what Wayland would be sent."""
 
 import plistlib
 import shlex
@@ -69,6 +69,12 @@ def test_a_real_mouse_takes_the_real_pointer(backend, xdotool):
         assert other.at == 50 + 60j and not other.holding
         user.turn(0, 2)
         assert other.at != 50 + 60j
+
+
+def test_only_one_mouse_moves_the_pointer_at_a_time(x_display):
+    with Sitter(open_backend()).mouse, pytest.raises(ProtoposeError, match="already moving"):
+        Sitter(open_backend())
+    Sitter(open_backend()).mouse.close()
 
 
 def test_monitors_come_from_the_x_server_with_the_primary_first():

@@ -60,8 +60,8 @@ def mouse(
 ) -> None:
     """Move the pointer and click with your head or hand."""
     from tracker.cli import mousing
-    from tracker.cli.readout import tell
     from tracker.cli.running import Run
+    from tracker.cli.terminal import tell
     from tracker.errors import ProtoposeError
     from tracker.outputs.pointer.options import with_options
     from tracker.outputs.pointer.settings import MouseSettings

@@ -27,6 +27,7 @@ _AXIS = 2**15  # steps of an absolute device, from one side of the desktop to th
 class Backend:
     """A `control` is one of BUTTONS or KEYS."""
 
+    real = False  # whether it moves the desktop's own pointer
     name = ""  # for `open_backend`, if what it holds would outlive this process
     faults: tuple[type[Exception], ...] = (OSError,)  # what it raises when the desktop has gone
     seconds, cause = 0.0, ""  # of the events to come
@@ -70,7 +71,7 @@ class Backend:
 
 
 class X11(Backend):
-    name = "x11"
+    real, name = True, "x11"
 
     def __init__(self) -> None:
         from Xlib import XK, X, error
@@ -115,7 +116,7 @@ class X11(Backend):
 
 
 class Pynput(Backend):
-    name = "pynput"
+    real, name = True, "pynput"
 
     def __init__(self) -> None:
         super().__init__()
@@ -168,6 +169,8 @@ class Pynput(Backend):
 
 class Uinput(Backend):
     """Wayland: a virtual mouse with absolute axes, like a virtual machine's, and a virtual keyboard."""
+
+    real = True
 
     def __init__(self) -> None:
         super().__init__()

@@ -1,5 +1,6 @@
 """The pointer as the mouse sees it. It knows what is held down, and sees that nothing stays so."""
 
+import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -9,9 +10,24 @@ from tracker.errors import ProtoposeError
 from tracker.outputs.pointer.backends import Backend
 from tracker.outputs.pointer.guardian import Guardian
 from tracker.outputs.pointer.screens import Desktop
+from tracker.settings import config_folder
 
 _PATIENCE = 1.0  # seconds by the clock without a frame, after which everything is let go
 _MONITOR_SECONDS = 3.0  # between looks for a monitor that was plugged in or out
+
+
+def _claim() -> sqlite3.Connection | None:
+    """Two mice would make every click twice. SQLite's lock works everywhere, and dies with its holder."""
+    try:
+        config_folder().mkdir(parents=True, exist_ok=True)
+        lock = sqlite3.connect(config_folder() / "mouse.lock", timeout=1, check_same_thread=False)
+        lock.execute("PRAGMA journal_mode = OFF")
+        lock.execute("BEGIN EXCLUSIVE")
+    except (sqlite3.Error, OSError) as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+            raise ProtoposeError("Another Protopose is already moving the pointer. Stop it first.") from error
+        return None  # a folder that cannot be written is no reason to go without a mouse
+    return lock
 
 
 class Device:
@@ -19,6 +35,11 @@ class Device:
 
     def __init__(self, backend: Backend, *, watched: bool = True) -> None:
         self._backend = backend
+        try:
+            self._claim = _claim() if backend.real else None
+        except ProtoposeError:
+            backend.close()
+            raise
         self.desktop = Desktop(backend.monitors())
         self.held: list[str] = []
         self._at: complex | None = None
@@ -101,6 +122,8 @@ class Device:
                 with suppress(*self._backend.faults):
                     self._backend.close()
             finally:
+                if self._claim is not None:
+                    self._claim.close()
                 if self._guardian is not None:
                     self._guardian.close()
 

@@ -1,8 +1,8 @@
 """The Mouse tab. It is often worked by the mouse that it sets, so no change here may strand its user."""
 
+import math
 import time
 from dataclasses import fields
-from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
 
@@ -13,7 +13,7 @@ from tracker.outputs.pointer.clicking import Memory
 from tracker.outputs.pointer.device import Device
 from tracker.outputs.pointer.gestures import levels
 from tracker.outputs.pointer.login import login_file, start_at_login
-from tracker.outputs.pointer.mouse import Mouse, View
+from tracker.outputs.pointer.mouse import Mouse
 from tracker.outputs.pointer.settings import GESTURES, MouseSettings
 from tracker.pipeline.result import Result
 from tracker.settings import Section
@@ -21,11 +21,11 @@ from tracker.sources.live import Paced
 from tracker.ui import theme
 from tracker.ui.form import Form
 from tracker.ui.gesture_card import GestureCard
+from tracker.ui.lifeline import Lifeline
 from tracker.ui.panel import OutputPanel
-from tracker.ui.pointer_overlay import PointerOverlay
+from tracker.ui.pointer_overlay import PointerOverlay, overlay_problem
 
 _CONFIRM_SECONDS = 15.0
-_TRIAL_SECONDS = 20.0  # for a change made without hands to give the pointer back
 _ALL = [item.name for item in fields(MouseSettings)]
 
 
@@ -49,9 +49,7 @@ class MousePanel(OutputPanel):
         self._source: object = None  # that the centre was taken on
         self._allowed: object = None  # a recording that was playing when the switch was turned on
         self._confirm_until = 0.0
-        self._undo: dict[str, Any] = {}
-        self._trial = QTimer(self, singleShot=True)
-        self._trial.timeout.connect(self._go_back)
+        self.lifeline = Lifeline(self.host, self.switch, self.overlay, self.memory)
         self._palette_changed.connect(lambda changes: self.host.change(MouseSettings, **changes))
         self._told.connect(lambda message: self.host.notices.say("mouse", message))
         self.overlay.chosen.connect(lambda tile: self._mouse.choose(tile) if self._mouse else None)
@@ -62,7 +60,7 @@ class MousePanel(OutputPanel):
         self.warning.setStyleSheet(f"color: {theme.WARNING.name()}")
         self.warning.hide()
         self.column.addWidget(self.warning)
-        self.at_login = theme.Switch("Start the mouse when I log in")
+        self.at_login = theme.Switch("Start when I log in")
         self.at_login.setChecked(login_file().exists())
         self.at_login.toggled.connect(self._set_login)
         self.column.addWidget(self.at_login)
@@ -103,14 +101,15 @@ class MousePanel(OutputPanel):
         if isinstance(source, Paced) and source is not self._allowed:
             self._told.emit("A recording moves the pointer only if you switch the mouse on while it plays.")
             return _Idle()
-        self._told.emit("")
+        problem = overlay_problem()
+        self._told.emit(f"{problem} Until then only gestures click." if problem else "")
         fresh, self._source = source is not self._source, source
         self.memory.head = Memory().head if fresh else self.memory.head
         self._mouse = Mouse(
             self._known,
             Device(open_backend(section.backend)),
             self.host.engine.controls,
-            show=self._show,
+            show=None if problem else self.overlay.present,
             save=self._palette_changed.emit,
             memory=self.memory,
         )
@@ -118,29 +117,13 @@ class MousePanel(OutputPanel):
             self._mouse.choose("centre")
         return self._mouse
 
-    def _show(self, view: View | None) -> None:
-        if (
-            view
-            and view.state == "pointing"
-            and all(getattr(view.settings, k) != v for k, v in self._undo.items())
-        ):
-            self._undo = {}
-        self.overlay.present(view)
-
     def _settings_changed(self, section: Section) -> None:
         """The running mouse takes the change, and keeps its centre, unless it must be made anew."""
         if not isinstance(section, MouseSettings):
             return
         old, self._known = self._known, section
         self._arrange()
-        undo = {
-            name: getattr(old, name)
-            for name in ("target", "backend")
-            if getattr(old, name) != getattr(section, name)
-        }
-        if undo:
-            self._undo = undo if self.memory.just_clicked() else {}
-            self._trial.start(round(1000 * _TRIAL_SECONDS))
+        if (old.target, old.backend) != (section.target, section.backend):
             self._apply()
         elif self._mouse is not None:
             self._mouse.configure(section)
@@ -150,21 +133,8 @@ class MousePanel(OutputPanel):
         except ProtoposeError as error:
             self.host.notices.say("mouse keys", str(error))
 
-    def _go_back(self) -> None:
-        if undo := self._undo:
-            self.host.change(MouseSettings, **undo)
-            self.switch.setChecked(True)
-            self.host.notices.say(
-                "mouse undone", "That left you without a pointer, so it was undone.", news=True
-            )
-
     def _toggled(self, on: bool) -> None:
-        if (
-            not on
-            and self.memory.just_clicked()
-            and not self._undo
-            and time.monotonic() > self._confirm_until
-        ):
+        if not on and self.memory.just_clicked() and time.monotonic() > self._confirm_until:
             self._confirm_until = time.monotonic() + _CONFIRM_SECONDS
             self.switch.blockSignals(True)
             self.switch.setChecked(True)
@@ -175,6 +145,11 @@ class MousePanel(OutputPanel):
         self._confirm_until, self._source, self._allowed = 0.0, None, self.host.engine.source
         super()._toggled(on)
 
+    def _output_failed(self, table: str) -> None:
+        if table == self.section.table:
+            self._confirm_until, self.lifeline.failed = math.inf, True
+        super()._output_failed(table)
+
     def _apply(self) -> None:
         self._mouse = None
         super()._apply()
@@ -184,7 +159,7 @@ class MousePanel(OutputPanel):
 
     def _set_login(self, on: bool) -> None:
         try:
-            start_at_login(["mouse", "--wait"] if on else None)
+            start_at_login(["window"] if on else None)  # which remembers its switches
         except ProtoposeError as error:
             self.host.notices.say("login", str(error))
             self.at_login.setChecked(login_file().exists())
