@@ -33,6 +33,10 @@ MOST_EXAMPLES = 32
 _NUDGES = np.array([(0, 0), (0.6, 0), (-0.6, 0), (0, 0.4), (0, -0.4)], np.float32)  # samples
 _TEACHER_NOISE = 0.12  # of the lid gap; a smaller change is not believed
 _SHUT = 0.8  # the teacher leaves a shut eye a fifth of its gap at most
+_WIDE = 0.35  # and wide eyes add this much
+_RAISED = 0.1  # cm from the line between the corners up to a patch's centre
+_WARPED_WEIGHT, _RIDGE = 0.3, 1e-3
+_MEMORY = 6000  # uses
 _LID_HEIGHT = 0.7  # cm of skin above the lashes that a blink stretches
 # An example's marks: cm in the patch's axes. The iris is measured towards the nose.
 UPPER_LID, LOWER_LID, IRIS_IN, IRIS_DOWN = range(4)
@@ -55,7 +59,7 @@ def eye_frames(mesh: np.ndarray) -> np.ndarray:
     """(2, 3, 3): each patch's centre, step towards the nose and step down, in the head's axes."""
     outer, inner = mesh[_eye_points()[:, :2].T]
     across = (inner - outer) / np.linalg.norm(inner - outer, axis=1, keepdims=True)
-    centre = (outer + inner) / 2 - (0, 0.1, 0.5)  # the eyeball bulges beyond the corners
+    centre = (outer + inner) / 2 - (0, _RAISED, 0.5)  # the eyeball bulges beyond the corners
     return np.stack([centre, _SPACING * across, np.tile((0, _SPACING, 0), (2, 1))], axis=1)
 
 
@@ -65,10 +69,13 @@ class Eyes:
 
     patches: np.ndarray  # (count, 2, 13, 18) float32 grey levels
     marks: np.ndarray  # (count, 2, 4)
+    uses: np.ndarray  # (count, 2) float32: in how many frames each was the nearest; reading adds to it
 
     @classmethod
     def none(cls) -> "Eyes":
-        return cls(np.zeros((0, 2, *STORED_SHAPE), np.float32), np.zeros((0, 2, 4)))
+        return cls(
+            np.zeros((0, 2, *STORED_SHAPE), np.float32), np.zeros((0, 2, 4)), np.zeros((0, 2), np.float32)
+        )
 
     def with_example(self, pyramid: Pyramid, frames: np.ndarray, state: State, shape: np.ndarray) -> "Eyes":
         """Add the eyes of a frame, whose pose-free `shape` (478, 3) the teacher gave."""
@@ -76,60 +83,84 @@ class Eyes:
         if not sample_patches(pyramid, frames, state.rotation, state.position, _STORED, patches).all():
             return self
         points = shape[_eye_points()]
-        points = points[:, 2:] - points[:, :2].mean(axis=1, keepdims=True) + (0, 0.1, 0)
-        marks = np.column_stack(
-            [points[:, 0, 1], points[:, 1, 1], points[:, 2, 0] * (1, -1), points[:, 2, 1]]
-        )
-        eyes = Eyes(
-            np.vstack([self.patches, patches.reshape(1, 2, *STORED_SHAPE)]), np.vstack([self.marks, [marks]])
-        )
+        upper, lower, iris = (
+            points[:, 2:] - points[:, :2].mean(axis=1, keepdims=True) + (0, _RAISED, 0)
+        ).T.transpose(1, 2, 0)
+        marks = np.column_stack([upper[:, 1], lower[:, 1], iris[:, 0] * (1, -1), iris[:, 1]])
+        uses = self.uses * np.float32(min(1, _MEMORY / (self.uses.sum() + 1)))
+        new = patches.reshape(1, 2, *STORED_SHAPE), marks[None], np.ones((1, 2), np.float32)
+        eyes = Eyes(*map(np.vstack, zip((self.patches, self.marks, uses), new, strict=True)))
         if len(eyes.marks) <= MOST_EXAMPLES:
             return eyes
         both = eyes._prototypes.reshape(len(eyes.marks), -1)
-        spare = np.triu(both @ both.T, 1)[1:].max(axis=1).argmax() + 1
-        return Eyes(np.delete(eyes.patches, spare, axis=0), np.delete(eyes.marks, spare, axis=0))
+        older, newer = np.unravel_index(np.triu(both @ both.T, 1).argmax(), (len(both),) * 2)
+        eyes.uses[newer] += eyes.uses[older]
+        return Eyes(*(np.delete(each, older, axis=0) for each in (eyes.patches, eyes.marks, eyes.uses)))
 
     @cached_property
     def _prototypes(self) -> np.ndarray:
         return _cut(self.patches.reshape(-1, *STORED_SHAPE), _NUDGES[:1])
 
     @cached_property
+    def _ordinary(self) -> np.ndarray:
+        """(count,): how much each example says of the eyes at rest: open, and often seen."""
+        gaps = (self.marks[..., LOWER_LID] - self.marks[..., UPPER_LID]).min(axis=1)
+        is_open = gaps > 0.6 * min(gaps.max(), load_face().spec["eyes"]["usual_gap"])
+        return self.uses.sum(axis=1) * (is_open + 1e-6)
+
+    @cached_property
+    def rest_gap(self) -> np.ndarray:
+        """(2,), cm between the lids."""
+        usual = load_face().spec["eyes"]["usual_gap"]
+        if not len(self.marks):
+            return np.full(2, usual)
+        return np.maximum(
+            _median(self.marks[..., LOWER_LID] - self.marks[..., UPPER_LID], self._ordinary), usual / 2
+        )
+
+    @cached_property
     def component(self) -> Component:
         if not len(self.marks):
-            return Component(
-                np.zeros((0, _ROWS * _COLUMNS), np.float32), np.zeros((4, _ROWS * _COLUMNS + 1), np.float32)
-            )
-        spec = load_face().spec["eyes"]
-        gaps = self.marks[..., LOWER_LID] - self.marks[..., UPPER_LID]
-        wide_enough = gaps.min(axis=1) > 0.6 * min(gaps.min(axis=1).max(), spec["usual_gap"])
-        wide_enough |= ~wide_enough.any()
-        rest_gap = np.maximum(np.median(gaps[wide_enough], axis=0), 0.5 * spec["usual_gap"])
+            size = _ROWS * _COLUMNS
+            return Component(*(np.zeros(shape, np.float32) for shape in [(0, size), (0,), (4, size + 1)]))
+        closed = 1 - (self.marks[..., LOWER_LID] - self.marks[..., UPPER_LID]) / self.rest_gap
         iris = self.marks[..., IRIS_IN:]
         # Looking ahead, the eyes mirror each other; a glance moves one in and the other out.
-        ahead = np.median(iris[wide_enough].mean(axis=1), axis=0)
-        closed = 1 - gaps / rest_gap
+        look = (iris - _median(iris.mean(axis=1), self._ordinary)) / load_face().spec["eyes"]["full_look"]
         labels = np.dstack(
             [
                 np.where(closed > _TEACHER_NOISE, np.minimum(closed / _SHUT, 1), 0),
-                np.clip((-closed - _TEACHER_NOISE) / 0.35, 0, 1),
-                (iris - ahead) / spec["full_look"] * (closed < 0.5)[..., None],
+                np.clip((-closed - _TEACHER_NOISE) / _WIDE, 0, 1),
+                look * (closed < 0.5)[..., None],
             ]
         )
-        plain = np.argmin(
-            np.abs(closed).sum(axis=1)
-            + np.abs(labels[..., LOOK_IN:]).sum(axis=(1, 2)) / 4
-            + np.arange(len(gaps)) / 100
-        )
-        made = [
-            _warped(self.patches[plain, eye], self.marks[plain, eye], labels[plain, eye]) for eye in range(2)
-        ]
-        patches = np.vstack([self.patches.reshape(-1, *STORED_SHAPE), *(patch for patch, _ in made)])
-        labels = np.vstack([labels.reshape(-1, 4), *(label for _, label in made)])
-        weights = np.where(np.arange(len(labels)) < 2 * len(gaps), 1, 0.3)
+        plainest = np.argmin(np.abs(closed).sum(axis=1) + np.abs(look).sum(axis=(1, 2)) / 4)
+        made = map(_warped, self.patches[plainest], self.marks[plainest], labels[plainest])
+        taught = self.patches.reshape(-1, *STORED_SHAPE), labels.reshape(-1, 4)
+        patches, labels = map(np.vstack, zip(taught, *made, strict=True))
+        weights = np.where(np.arange(len(labels)) < self.uses.size, 1, _WARPED_WEIGHT)
+        copies = len(_NUDGES)
         analysis = learn_analysis(
-            _cut(patches, _NUDGES), np.tile(labels, (len(_NUDGES), 1)), np.tile(weights, len(_NUDGES)), 1e-3
+            _cut(patches, _NUDGES), np.tile(labels, (copies, 1)), np.tile(weights, copies), _RIDGE
         )
-        return Component(self._prototypes, analysis)
+        return Component(self._prototypes, self.uses.ravel(), analysis)
+
+
+def _median(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Of each column of (count, 2), with weighted rows."""
+    order = values.argsort(axis=0)
+    middle = (weights[order].cumsum(axis=0) < weights.sum() / 2).sum(axis=0)
+    return values[order[middle, (0, 1)], (0, 1)]
+
+
+def with_lids(shape: np.ndarray, eyes: Eyes, readings: np.ndarray) -> np.ndarray:
+    """A pose-free shape (V, 3) with its upper lids where the components' `readings` put them."""
+    outlines, shape = load_face().spec["outlines"], shape.copy()
+    for side, gap, reading in zip(SIDES, eyes.rest_gap, readings.clip(0, 1), strict=True):
+        upper, lower = outlines[f"{side}_upper_lid"], outlines[f"{side}_lower_lid"]
+        arch = np.sin(np.linspace(0, np.pi, len(upper)))
+        shape[upper, 1] = shape[lower, 1] - arch * gap * (1 - reading[CLOSED]) * (1 + _WIDE * reading[WIDE])
+    return shape
 
 
 def _cut(stored: np.ndarray, nudges: np.ndarray) -> np.ndarray:
@@ -158,7 +189,7 @@ def _warped(patch: np.ndarray, marks: np.ndarray, label: np.ndarray) -> tuple[np
     full_across, full_down = load_face().spec["eyes"]["full_look"]
     x, y = _STORED.across * _SPACING, _STORED.down * _SPACING
     arch = np.clip(1 - (x / 1.45) ** 2, 0, 1)
-    upper, lower = 0.1 + (marks[UPPER_LID] - 0.1) * arch, 0.1 + (marks[LOWER_LID] - 0.1) * arch
+    upper, lower = _RAISED + (marks[[UPPER_LID, LOWER_LID], None] - _RAISED) * arch
     lid, top = upper + shut * (lower - upper), upper - _LID_HEIGHT
     stretched = np.where(y > top, top + (y - top) * _LID_HEIGHT / (lid - top), y)
     inside = np.clip(np.minimum(y - lid, lower - y) / _SPACING + 0.5, 0, 1) * np.sqrt(arch)

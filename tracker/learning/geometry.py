@@ -12,7 +12,8 @@ from tracker.learning.layout import Layout
 
 _LEAST_TURN = 4.0  # degrees from the base view; from twice this a keyframe has its full say on depth
 _EXPRESSION_DOUBT = 2.0
-_SHOWN = 0.3  # the shape weight from which a keyframe teaches that mode's flow
+_MOST_FIX = 2.0  # prior standard deviations; a cell that wants more has caught hold of something else
+_SHOWN = 0.4  # the shape weight from which a keyframe teaches that mode's flow
 _ROUGH_SHARE = 0.5  # of a flow's prior variance: the part that neighbouring cells do not share
 _LASTING_SHARE = 0.1  # and the part that stays, since no two smiles are alike
 
@@ -81,7 +82,7 @@ def refine_flows(
     fixes, variances = fixes.copy(), layout.flow_variance[:, :cells].copy()
     rigid = np.concatenate([np.cross(eye, places.T[:, None]), np.tile(eye, (cells, 1, 1))], axis=1)
     carried = np.zeros((len(seen.shapes), 6))
-    for k in np.flatnonzero(np.abs(seen.shapes).max(axis=0) > _SHOWN):
+    for k in np.flatnonzero((np.abs(seen.shapes).max(axis=0) > _SHOWN) & ~layout.either_way):
         used = np.abs(seen.shapes[:, k]) > 0.7 * _SHOWN
         moves = seen.moves[used] * seen.shapes[used, k, None, None, None]
         rows = moves.transpose(3, 1, 0, 2).reshape(cells, 3, -1)
@@ -100,7 +101,8 @@ def refine_flows(
         shared = (amounts @ table).reshape(cells, 3, 1)
         whole = (shared + posterior @ (pull - held @ shared))[:, :, 0].T
         seen.shifts[used] += np.einsum("fawm,am->fwm", moves, (whole - fixes[k]).astype(np.float32))
-        fixes[k] = whole - (amounts[:6] @ table[:6]).reshape(cells, 3).T
+        most = _MOST_FIX * np.sqrt(variances[k])
+        fixes[k] = np.clip(whole - (amounts[:6] @ table[:6]).reshape(cells, 3).T, -most, most)
         carried += np.outer(seen.shapes[:, k], amounts[:6])
         variances[k] = np.minimum(posterior[:, 0, 0], posterior[:, 1, 1]) + _LASTING_SHARE * variances[k]
     return fixes, variances, carried

@@ -27,7 +27,7 @@ _FACE_DEPTH, _SCALP_DEPTH = 0.3, 0.8
 # A shipped flow may be wrong by these shares of what it moves nearby, and by some cm anywhere on the skin.
 _ROUGH_FLOW, _SMOOTH_FLOW, _STRAY_FLOW = 0.3, 0.2, 0.03
 # The prior on shape weights, as in Model.stiffness. Its slopes keep a mode at rest until it is needed.
-_ONE_WAY, _EITHER_WAY, _RIVALRY = (2.0, 8.0, 40.0), (2.0, 16.0, 16.0), 60.0
+_ONE_WAY, _EITHER_WAY, _RIVALRY = (2.0, 8.0, 40.0), (2.0, 24.0, 24.0), 60.0
 
 
 @dataclass(frozen=True)

@@ -26,11 +26,15 @@ from tracker.prototypes.pyramid import Pyramid
 
 _REGISTER = Search(steps=2)
 _MOST_DRIFT = 0.4  # cm; from the expression that a keyframe was taken with
-_AT_REST = 0.12  # a smaller shape weight is taken for a trick of the light, and left to the texture
+_AT_REST = 0.1  # a smaller shape weight is taken for a trick of the light, and left to the texture
 
 
-def improve(likeness: Likeness, rest: np.ndarray) -> Likeness:
-    """Keyframes are matched without texture prototypes, which would only confirm their old places."""
+def improve(likeness: Likeness, rest: np.ndarray, flows: bool) -> Likeness:
+    """Keyframes are matched without texture prototypes, which would only confirm their old places.
+
+    `flows` corrects the modes too. That suits a calibration, which shows each expression plainly. Done for
+    minutes on ordinary talk, it lets the modes wander from what they are named for.
+    """
     base, *others = likeness.keyframes
     if not others:
         return likeness
@@ -40,25 +44,24 @@ def improve(likeness: Likeness, rest: np.ndarray) -> Likeness:
     states = [keyframe.state._replace(texture=keyframe.state.texture[..., :0]).copy() for keyframe in others]
     for row, (keyframe, state) in enumerate(zip(others, states, strict=True)):
         _sight(model, keyframe.pyramid, state, _REGISTER, evidence, seen, row)
-
     seen.shapes[:] -= base.state.shape
+
     places = model.frames[0, :, :fine]
     turns = np.degrees(np.arccos(np.minimum([line_of_sight(state) @ model.home for state in states], 1)))
-    depth, held, steps = refine_depth(
-        seen, turns, geometry.rays(places.T).T, geometry.depth, rest - base.state.shape, layout
-    )
-    fixes, flow_variance, flow_steps = refine_flows(seen, places, geometry.flow_fixes, layout)
-    measures = measure_map(geometry.modes)
-    for keyframe, state, step, carried in zip(others, states, steps, flow_steps, strict=True):
+    rays = geometry.rays(places.T).T
+    depth, held, steps = refine_depth(seen, turns, rays, geometry.depth, rest - base.state.shape, layout)
+    geometry = replace(geometry, depth=depth, depth_variance=1 / (1 / layout.depth_variance[:fine] + held))
+    if flows:
+        fixes, variance, carried = refine_flows(seen, places, geometry.flow_fixes, layout)
+        geometry = replace(geometry, flow_fixes=fixes, flow_variance=variance)
+        for step, state, motion in zip(steps, states, carried, strict=True):
+            step[:6] += (motion.reshape(2, 3) @ state.rotation.T).ravel()
+    measures, at_rest = measure_map(geometry.modes), _AT_REST * (1 + 1.5 * layout.either_way)
+    for keyframe, state, step in zip(others, states, steps, strict=True):
         advance(state, step)
-        advance(state, np.concatenate([state.rotation @ carried[:3], state.rotation @ carried[3:], 0 * rest]))
         if audited_difference(measures, state.shape, keyframe.vouched) > _MOST_DRIFT:
             state.shape[:] = keyframe.vouched
-        np.copyto(state.shape, rest, where=np.abs(state.shape - rest) < _AT_REST)
-    depth_variance = 1 / (1 / layout.depth_variance[:fine] + held)
-    geometry = replace(
-        geometry, depth=depth, depth_variance=depth_variance, flow_fixes=fixes, flow_variance=flow_variance
-    )
+        np.copyto(state.shape, rest, where=np.abs(state.shape - rest) < at_rest)
     return Likeness.of((base, *map(Keyframe.moved, others, states)), geometry)
 
 

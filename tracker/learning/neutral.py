@@ -30,6 +30,13 @@ def evident_expression(shape: np.ndarray, decided: bool = False) -> np.ndarray:
     return np.array(list(weights.values()))
 
 
+def possible_smile(shape: np.ndarray) -> np.ndarray:
+    """(K,): the smile that would make a usual mouth as wide as this one."""
+    face = load_face()
+    extra = max(np.ptp(shape[face.spec["outlines"]["mouth"], 0]) - _USUAL_WIDTH, 0)
+    return extra / _SMILE_WIDENING * (np.array(face.mode_names) == "smile")
+
+
 class Neutral:
     """`rest` (K,) is the present estimate. It starts with the standing of `seconds` of evidence.
 

@@ -53,6 +53,7 @@ class Profile:
             "channels": np.array([keyframe.channels for keyframe in keyframes]),
             "eye_patches": self.eyes.patches,
             "eye_marks": self.eyes.marks,
+            "eye_uses": self.eyes.uses,
             "rest": self.rest,
             "reach": self.reach,
         }
@@ -72,7 +73,11 @@ class Profile:
                 Keyframe(image, lens, state, head_pyramid(image, lens, state), placed[3], state.shape.copy())
             )
         geometry = Geometry(**{field.name: arrays[field.name].astype(float) for field in fields(Geometry)})
-        eyes = Eyes(arrays["eye_patches"].astype(np.float32), arrays["eye_marks"])
+        eyes = Eyes(
+            arrays["eye_patches"].astype(np.float32),
+            arrays["eye_marks"],
+            arrays["eye_uses"].astype(np.float32),
+        )
         rest, reach = arrays["rest"].astype(float), arrays["reach"]
         return cls(Likeness.of(tuple(keyframes), geometry), eyes, rest, reach, arrays.get("portrait"))
 
@@ -100,6 +105,7 @@ def _fault(arrays: dict[str, np.ndarray]) -> str | None:
         "channels": (count, len(channel_names())),
         "eye_patches": (examples, 2, *STORED_SHAPE),
         "eye_marks": (examples, 2, 4),
+        "eye_uses": (examples, 2),
         "rest": (modes,),
         "reach": (len(channels_of_measures()),),
     }
@@ -113,8 +119,8 @@ def _fault(arrays: dict[str, np.ndarray]) -> str | None:
         ):
             return name
     positive = {"lenses": arrays["lenses"][:, 0], "positions": arrays["positions"][:, 2]}
-    positive |= {name: arrays[name] for name in ("reach", "depth_variance", "flow_variance")}
-    if wrong := [name for name, values in positive.items() if values.min() <= 0]:
+    positive |= {name: arrays[name] for name in ("reach", "eye_uses", "depth_variance", "flow_variance")}
+    if wrong := [name for name, values in positive.items() if (values <= 0).any()]:
         return wrong[0]
     for name in [f"image_{index}" for index in range(count)] + ["portrait"] * ("portrait" in arrays):
         image = arrays.get(name)

@@ -10,7 +10,7 @@ from tracker.learning.eyes import Eyes, eye_frames
 from tracker.learning.keyframes import Keyframe, signature, thinned
 from tracker.learning.learner import improve
 from tracker.learning.likeness import Likeness, with_texture_of
-from tracker.learning.neutral import Neutral
+from tracker.learning.neutral import Neutral, possible_smile
 from tracker.prototypes.model import State
 from tracker.prototypes.pyramid import Pyramid
 from tracker.threads import one_thread
@@ -20,7 +20,7 @@ _MOST_WAITING = 12
 # Learning is paid for in frames seen, never by the clock, so that a file gives the same rows twice.
 # A round costs `_ROUND_COST` and 1 for each keyframe. Each frame earns from the first rate to the last.
 _ROUND_COST = 12
-_FIRST_RATE, _LAST_RATE, _RATE_DECAY = 1.6, 0.15, 0.95
+_FIRST_RATE, _LAST_RATE, _RATE_DECAY = 1.3, 0.12, 0.94
 SEASONED = 100  # rounds, from which learning goes at its last rate
 
 
@@ -40,7 +40,8 @@ class Student:
         self.waiting: list[Keyframe] = []
         self._credit = 0.0 if rounds else 2.0 * _ROUND_COST
         self._studying: Future[Likeness] | None = None
-        self.audits = 0
+        self.clarity: float | None = None if reach is None else 1.0  # the best score that noise allows
+        self.audits, self._calibrated = 0, reach is not None
         self.adopt(likeness)
         _ = eyes.component
 
@@ -62,6 +63,10 @@ class Student:
         self.model = self.model._replace(rest=rest)
         gain = ~(needs_true_rest() & self.neutral.guessed) / self.reach
         self.channel_map = gain[:, None] * channels_of_measures() @ self.measures
+        # Calibration finds the true rest. Otherwise a very wide mouth at rest may be a lasting smile.
+        resting = self.likeness.geometry.mesh + np.einsum("k,kva->va", rest, self.likeness.geometry.modes)
+        faded = -self.channel_map @ possible_smile(resting)
+        self.channel_zero = np.maximum(faded, 0) * needs_true_rest() * (not self._calibrated)
         expression = np.abs(self.measures @ (self.likeness.keyframes[0].state.shape - rest)).max()
         self.base_merit = self.likeness.merit(expression)
 
@@ -110,7 +115,7 @@ class Student:
         if self._studying is not None:
             self.adopt(self._studying.result())
         for _ in range(rounds):
-            self.adopt(_round(*self._homework()))
+            self.adopt(_round(*self._homework(), flows=True))
 
     def _homework(self) -> tuple[Likeness, np.ndarray]:
         keyframes = thinned([*self.likeness.keyframes, *self.waiting], MOST_KEYFRAMES)
@@ -119,7 +124,7 @@ class Student:
 
 
 @one_thread()
-def _round(likeness: Likeness, rest: np.ndarray) -> Likeness:
-    better = improve(likeness, rest)
+def _round(likeness: Likeness, rest: np.ndarray, flows: bool = False) -> Likeness:
+    better = improve(likeness, rest, flows)
     _ = better.model, better.geometry.ispm  # built here, which may be off the frame path
     return better

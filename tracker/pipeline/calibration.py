@@ -16,7 +16,7 @@ _ROUNDS = 12
 _GENEROSITY = 6.0
 _LEAST_SECONDS, _LEAST_KEYFRAMES = 3.0, 4
 _WELL_TURNED, _WELL_NODDED = 15.0, 8.0  # degrees either way from the user's usual pose
-_SHOWN = 0.4
+_SHOWN = 0.35
 _EXPRESSIONS = {
     "open mouth": ("jawOpen",),
     "smile": ("mouthSmileLeft", "mouthSmileRight"),
@@ -109,7 +109,7 @@ class Calibration(Tracker):
         rest = student.neutral.rest
         shapes = np.array([keyframe.state.shape for keyframe in student.likeness.keyframes])
         peaks = ((shapes - rest) @ student.channel_map.T).max(axis=0)
-        reach = np.where(peaks > _SHOWN, np.clip(0.95 * peaks, 0.7, 2.0), 1.0)
+        reach = np.where(peaks > _SHOWN, np.clip(0.95 * peaks, 0.6, 2.0), 1.0)
         return Profile(student.likeness, student.eyes, rest, reach, self._portrait)
 
 

@@ -27,9 +27,9 @@ HELD = 0.42  # enough to go on following a face without the teacher
 FAINT = 0.25  # with less, the teacher is not believed either: it finds faces behind hands
 
 _SOMEONE_ELSE, _UNTOUCHED = 0.6, 0.8
+_CLEAR = 0.8  # scores are scaled up as far as noise keeps the best of them under this
 
-_WARM = Search(caution=200.0, joint=True)
-_TAUGHT = _WARM._replace(steps=6)
+_SEARCH = Search(caution=200.0, joint=True, steps=6)
 _TEACHER_NOISE = 0.25  # cm
 _TEACHER_FAVOUR = 0.01  # of score
 _ALL_POINTS = np.arange(MESH_POINTS)
@@ -69,11 +69,14 @@ class Fit(NamedTuple):
         return self.resemblance < _SOMEONE_ELSE and not any(score > _UNTOUCHED for score in self.scores[2:])
 
 
-def fit_face(student: Student, scene: Scene, start: State, *, warm: bool) -> Fit:
+def fit_face(student: Student, scene: Scene, start: State) -> Fit:
     """Match from `start`, which becomes the answer."""
     pyramid = head_pyramid(scene.frame, scene.lens, start)
-    precision = match(student.model, pyramid, start, _WARM if warm else _TAUGHT, scene.evidence)
+    precision = match(student.model, pyramid, start, _SEARCH, scene.evidence)
     found = scores(face_layout().regions, student.model.worth, scene.evidence.cells)
+    if student.clarity is not None and student.clarity < _CLEAR:
+        student.clarity = max(student.clarity, found[WHOLE])
+        found /= min(student.clarity / _CLEAR, 1)
     return Fit(start, pyramid, precision, found.tolist())
 
 
@@ -93,15 +96,19 @@ def second_opinion(student: Student, scene: Scene, fit: Fit, taught: State) -> F
 
     Expressions are judged against the base image alone: a wrong one that was learned would confirm itself.
     """
-    if fit.score < SOUND or degrees_between(taught, fit.state) > 8:
-        fit = max(fit, fit_face(student, scene, taught.copy(), warm=False), key=lambda each: each.score)
+    apart = degrees_between(taught, fit.state)
+    if fit.score < SOUND or apart > 8:
+        other = fit_face(student, scene, taught.copy())
+        # A middling score can come of a face that is moved and turned the wrong way to match.
+        if other.score > fit.score or (apart > 12 and fit.score < SAME_PERSON):
+            fit = other
     tolerance = 0.35 + 0.012 * degrees_turned(taught)  # cm; the teacher errs more from the side
     for brows in (True, False) if fit.score >= HELD else ():
         modes = is_of_brows("modes") == brows
         shape = np.where(modes, taught.shape, fit.state.shape)
         if audited_difference(student.measures, shape, fit.state.shape) > tolerance:
             start = fit.state._replace(shape=shape)
-            other = fit_face(student, scene, start.copy(), warm=False)
+            other = fit_face(student, scene, start.copy())
             if audited_difference(student.measures, shape, other.state.shape) > tolerance:
                 other = other._replace(state=start)
             adrift = not brows and fit.scores[MOUTH_ZONE] < HELD
@@ -122,7 +129,7 @@ def plain_score(student: Student, scene: Scene, fit: Fit) -> float:
             level,
             np.arange(*model.starts[level : level + 2]),
             True,
-            _WARM,
+            _SEARCH,
             scene.evidence,
         )
     return scores(face_layout().regions, model.worth, scene.evidence.cells)[WHOLE]

@@ -2,14 +2,13 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import numpy as np
 
-from tracker.learning.expressions import channel_names, is_of_brows, name_expression
+from tracker.learning.expressions import channel_names
 from tracker.learning.eyes import NOVELTY, read_eyes
 from tracker.learning.keyframes import degrees_turned
-from tracker.learning.layout import AROUND_EYES, MOUTH_ZONE, face_layout
+from tracker.learning.layout import face_layout
 from tracker.learning.profile import Profile
 from tracker.learning.student import Student
 from tracker.learning.teacher import FaceTeacher, Region
@@ -24,10 +23,10 @@ from tracker.pipeline.face_fit import (
     degrees_between,
     fit_face,
     mesh_pixels,
-    mesh_rays,
     second_opinion,
 )
 from tracker.pipeline.face_identity import Identity
+from tracker.pipeline.face_readout import read_face
 from tracker.pipeline.face_rehearsal import rehearse
 from tracker.pipeline.face_tutor import Tutor, collect, is_uncovered
 from tracker.pipeline.follower import Reading
@@ -37,10 +36,10 @@ from tracker.threads import one_thread
 
 _SIDE_ON = 40.0  # degrees of turn, beyond which the base image shows too little to judge the teacher
 _SUDDEN = 0.7  # a score under this share of the last frame's means a cut, a hand, or a very quick move
-_UNBLURRED = 0.3  # cm a frame
+_LEAP = 5.0  # degrees in one frame, which the teacher checks unless the fit is very good
+_LEAST_IN_VIEW = 0.65
 _MOMENTUM = 0.7
 _TEACHER_PRECISION = np.diag(np.array([0.02, 0.02, 0.01, 0.15, 0.15, 0.6]) ** -2.0)  # radians and cm
-_OTHER_EYE = np.array([1, 1, -1, 1, 0])  # what one eye's reading says of the other's
 
 
 class FaceFollower:
@@ -56,7 +55,6 @@ class FaceFollower:
         self._identity, self._tutor = Identity(self._teacher, profile), Tutor(self._teacher, generosity)
         self._background = ThreadPoolExecutor(1, "protopose-learning") if live else None
         self._evidence = Evidence.empty(len(layout.spacing))
-        self._landmarks = np.array(layout.face.spec["landmarks"])
         self._last: Fit | None = None  # of the frame before, if it was tracked
         self._seen: Reading | None = None  # the latest, however long ago
         self._lens: Lens | None = None
@@ -76,6 +74,8 @@ class FaceFollower:
             place = Region.around_face(self._seen.locate()) if self._seen else None
             with one_thread():
                 fit = self._identity.search(scene, self._lookout, place, seconds - self._seen_at)
+        if fit and self.student and fit.score < SOUND and _is_wild(self.student, scene, fit, last):
+            fit = None
         self._last, reading = self._conclude(scene, fit, jumped) if fit else (None, None)
         if self._last and reading:
             self._velocity = (
@@ -96,20 +96,22 @@ class FaceFollower:
         """Fit from the last frame's answer; if that fails, from the teacher's on this same frame."""
         start = last.state.copy()
         start.position[:] += _MOMENTUM * self._velocity
-        fit = fit_face(student, scene, start, warm=True)
-        if fit.score >= max(HELD, _SUDDEN * last.score):
+        fit = fit_face(student, scene, start)
+        leapt = fit.score < SAME_PERSON and degrees_between(fit.state, last.state) > _LEAP
+        if fit.score >= max(HELD, _SUDDEN * last.score) and not leapt:
+            student.clarity = student.clarity or 1.0
             return fit
         with one_thread():
             taught = self._tutor.label(student, scene, fit.state if fit.score >= FAINT else last.state)
             fit = fit if taught is None else second_opinion(student, scene, fit, taught)
-        if fit.score < _SUDDEN * last.score:
-            if self._lookout.is_cut(scene.frame):
-                return fit if fit.score >= SAME_PERSON else None
-            if fit.is_strange and np.abs(self._velocity).max() < _UNBLURRED:
-                return None
+        if student.clarity is None and taught is not None and degrees_between(taught, fit.state) < 10:
+            student.clarity = max(fit.score, HELD)  # the base image's own next frame: what differs is noise
+            fit = fit_face(student, scene, fit.state)
+        if fit.score < _SUDDEN * last.score and self._lookout.is_cut(scene.frame, suspected=fit.is_strange):
+            return fit if fit.score >= SAME_PERSON else None
         if taught is None:
-            return fit if fit.score >= SOUND else None
-        if fit.score >= HELD and degrees_between(taught, fit.state) < 15:
+            return fit if fit.score >= (SAME_PERSON if leapt else SOUND) else None
+        if fit.score >= HELD and degrees_between(taught, fit.state) < 12:
             return fit
         side_on = degrees_turned(taught) > _SIDE_ON
         if degrees_between(taught, last.state) > 20 or (
@@ -134,7 +136,7 @@ class FaceFollower:
                 return self._conclude(scene, fit, True)
         if scene.taught:
             eyes = read_eyes(student.eyes.component, fit.pyramid, student.eye_frames, fit.state)
-        reading = self._read(student, scene.lens, fit, eyes, uncovered)
+        reading = read_face(student, scene.lens, fit, eyes, uncovered)
         if reading is None:
             return None, None
         if uncovered:
@@ -142,26 +144,10 @@ class FaceFollower:
         student.study(self._background)
         return fit, reading._replace(jumped=True) if jumped else reading
 
-    def _read(
-        self, student: Student, lens: Lens, fit: Fit, eyes: np.ndarray, uncovered: bool
-    ) -> Reading | None:
-        """Landmarks to the ISPM; its pose-free weights, and the eye components, to channels."""
-        geometry, state = student.likeness.geometry, fit.state
-        view = geometry.ispm.analyse(
-            mesh_rays(geometry.mesh, geometry.modes, self._landmarks, state), 1e-7, state[:3]
-        )
-        if view is None:
-            return None
-        weights = view.weights - student.neutral.rest
-        shape_channels = student.channel_map.dot(weights)
-        if not uncovered and fit.scores[MOUTH_ZONE] < HELD:
-            shape_channels *= is_of_brows("channels")
-        hidden = [
-            math.isnan(eyes[eye, 0]) or not fit.scores[zone] >= FAINT for eye, zone in enumerate(AROUND_EYES)
-        ]
-        if any(hidden):  # an eye that cannot be seen is taken to do as the other does, so it never winks
-            eyes[hidden] = 0 if all(hidden) else eyes[hidden.index(False)] * _OTHER_EYE
-        channels = name_expression(shape_channels, eyes[:, :NOVELTY])
-        confidence = min(max((fit.score - 0.2) / (SAME_PERSON - 0.2), 0.05), 1.0 if uncovered else 0.7)
-        locate = partial(mesh_pixels, geometry, state, lens)
-        return Reading(view.rotation, view.position, fit.precision, weights, channels, confidence, locate)
+
+def _is_wild(student: Student, scene: Scene, fit: Fit, last: Fit | None) -> bool:
+    """Whether a weak fit has also leapt, or lies largely outside the image. The teacher errs there too."""
+    if last and fit.score < _SUDDEN * last.score and degrees_between(fit.state, last.state) > 3 * _LEAP:
+        return True
+    pixels = mesh_pixels(student.likeness.geometry, fit.state, scene.lens)
+    return bool(np.mean(((pixels >= 0) & (pixels < scene.frame.shape[1::-1])).all(axis=1)) < _LEAST_IN_VIEW)

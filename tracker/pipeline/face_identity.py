@@ -1,6 +1,7 @@
 """Whose face is followed: finding them again, taking up someone new, and changing to a better base."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -42,19 +43,20 @@ class Identity:
         self.student: Student | None = None
         if profile is not None:
             neutral = Neutral(profile.rest, _PROFILE_STANDING)
-            self.student = Student(profile.likeness, profile.eyes, neutral, profile.reach, SEASONED)
+            eyes = replace(profile.eyes, uses=profile.eyes.uses.copy())
+            self.student = Student(profile.likeness, eyes, neutral, profile.reach, SEASONED)
         self._teacher = teacher
         self._spare: Student | None = None  # someone from before, who may come back
         self._verdict_due = math.inf  # when to say that the profile is someone else's
         self._company: list[Region] = []  # other people, who were in view when the user was lost
-        self._unknown_in_place = 0
+        self._doubts = 0  # searches or audits in a row that found an unknown face in the user's place
 
     def search(self, scene: Scene, lookout: Lookout, last: Region | None, gone: float) -> Fit | None:
         """Look for the user, last seen in `last` `gone` seconds ago. Someone new is taken up only in time."""
         scene.taught, scene.points = True, None
         regions = self._faces(scene.frame, lookout, last)
         if lookout.searches == 1 or lookout.scene_changed:
-            self._company, self._unknown_in_place = [], 0
+            self._company, self._doubts = [], 0
         if last is not None and not lookout.scene_changed:
             known = self._company
             self._company = [
@@ -78,11 +80,16 @@ class Identity:
                 enough = HELD + 0.05 if in_place else SOUND
             if fit := self._recognise(scene, points, enough, self.student, self._spare):
                 return fit
+            lookout.hopeful = not bystander and gone < _WAIT_ALONE
             # Someone whole in the user's own place is the user, with the light or their look changed.
-            if in_place and _first_likeness(scene, points).symmetry > _WHOLE_FACE:
-                self._unknown_in_place += 1
+            if in_place and self.student is not None:
+                symmetry, base = _first_likeness(scene, points).symmetry, self.student.likeness
+                self._doubts += symmetry > _WHOLE_FACE
+                if base.merit(0) < _GOOD_BASE and symmetry > base.symmetry and self.student.rounds < SEASONED:
+                    scene.points = points  # the base image was to blame
+                    return self._start_from(scene, _first_likeness(scene, points))
             due = gone > (_WAIT_IN_COMPANY if bystander else _WAIT_ALONE) or lookout.scene_changed
-            if stranger is None and (due or (in_place and self._unknown_in_place >= _PATIENCE)):
+            if stranger is None and (due or (in_place and self._doubts >= _PATIENCE)):
                 stranger = points
         return (
             None if stranger is None else self._take_up(scene, stranger, last is None, lookout.scene_changed)
@@ -104,7 +111,7 @@ class Identity:
         for student in students:
             if student is None or (start := taught_state(student, points, scene.lens)) is None:
                 continue
-            fit = fit_face(student, scene, start.copy(), warm=False)
+            fit = fit_face(student, scene, start.copy())
             needed = enough if student is self.student else SAME_PERSON
             if fit.resemblance < needed or fit.score < HELD or fit.is_strange:
                 continue
@@ -133,10 +140,11 @@ class Identity:
 
     def _start_from(self, scene: Scene, likeness: Likeness) -> Fit:
         rest = -evident_expression(likeness.geometry.taught_mesh, decided=True)
+        self._doubts = 0
         self.student = Student(
             likeness, Eyes.none(), Neutral(rest, _FIRST_STANDING, guessed=bool(rest.any()))
         )
-        return fit_face(self.student, scene, likeness.keyframes[0].state.copy(), warm=True)
+        return fit_face(self.student, scene, likeness.keyframes[0].state.copy())
 
     def is_hopeful(self, fit: Fit) -> bool:
         """Whether an audit now might find a better model than the present one."""
@@ -157,7 +165,11 @@ class Identity:
         if degrees_turned(fit.state) > 20 or (student.base_merit >= _GOOD_BASE and fit.score >= _STALE_BASE):
             return fit
         likeness = _first_likeness(scene, points, fit)
-        if fit.is_strange and likeness.symmetry > _WHOLE_FACE and student.likeness.merit(0) > _GOOD_BASE:
+        strange = (
+            fit.is_strange and likeness.symmetry > _WHOLE_FACE and student.likeness.merit(0) > _GOOD_BASE
+        )
+        self._doubts = self._doubts + 1 if strange else 0
+        if self._doubts > 1:
             return self._take_up(scene, points, first=False, anyhow=True) or fit
         expression = 2 * evident_expression(likeness.geometry.taught_mesh).sum()
         if not student.neutral.guessed:

@@ -28,7 +28,7 @@ def rehearse() -> None:
     student = Student(
         Likeness.of((base,), Geometry.taught(shape, state)), Eyes.none(), Neutral(state.shape, 1)
     )
-    fit = fit_face(student, scene, state.copy(), warm=True)
+    fit = fit_face(student, scene, state.copy())
     student.learn_eyes(fit.pyramid, state, shape)
     read_eyes(student.eyes.component, fit.pyramid, student.eye_frames, state)
     student.keep(base, at_once=True)

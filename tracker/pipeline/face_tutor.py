@@ -1,5 +1,7 @@
 """When a tracked frame is worth a call to the teacher, and what is then learned from it."""
 
+import math
+
 import numpy as np
 
 from tracker.learning.expressions import audited_difference
@@ -15,9 +17,11 @@ from tracker.threads import one_thread
 
 UNCOVERED = 0.3  # the least score of a zone that nothing hides
 _LEARNABLE = 0.5  # and of a whole face that may be learned
+_LOPSIDED = 0.35
 _STRANGE_MOUTH = 0.6  # a lower score in the mouth's zone is an expression not yet learned, or cover
 _NEW_EYES = 0.2  # squared distance from the nearest eye prototype
 _EXPRESSIVE = 0.25  # shape weight
+_OFF_CENTRE = 0.08
 _AUDIT_FRAMES, _HOPEFUL_FRAMES = 90, 15
 # Calls are earned frame by frame, from the first rate to the last, and some can be saved up.
 _FIRST_RATE, _LAST_RATE, _MOST_CALLS = 0.07, 0.02, 8.0
@@ -35,6 +39,10 @@ class Tutor:
         """Ask the teacher, whatever the budget. Returns its idea of the state."""
         region = Region.around_face(mesh_pixels(student.likeness.geometry, near, scene.lens))
         scene.points, scene.taught = self._teacher.label(scene.frame, region), True
+        if scene.points is not None:  # the teacher labels badly a face that is far from mid-crop
+            better = Region.around_face(scene.points)
+            if math.dist(better[:2], region[:2]) > _OFF_CENTRE * region.side:
+                scene.points = self._teacher.label(scene.frame, better)
         self._calls = max(self._calls - 1, 0)
         return None if scene.points is None else taught_state(student, scene.points, scene.lens)
 
@@ -79,12 +87,19 @@ class Tutor:
             1 - 0.75 * max(self._calls - _BEFORE_KEYFRAME, 0) / (_MOST_CALLS - _BEFORE_KEYFRAME)
         ):
             return False
-        visible = fit.score >= SOUND and all(fit.scores[zone] >= FAINT for zone in AROUND_EYES)
-        return visible and degrees_turned(fit.state) < 35
+        return fit.score >= SOUND and not any(covered_eyes(fit)) and degrees_turned(fit.state) < 35
+
+
+def covered_eyes(fit: Fit) -> list[bool]:
+    """Whether the skin around each eye is unlike the model, or far less like it than around the other."""
+    right, left = (fit.scores[zone] for zone in AROUND_EYES)
+    return [own < FAINT or own < other - _LOPSIDED for own, other in ((right, left), (left, right))]
 
 
 def is_uncovered(student: Student, scene: Scene, fit: Fit) -> bool:
     if fit.score < _LEARNABLE or any(score < UNCOVERED for score in fit.scores[UPPER_ZONES]):
+        return False
+    if any(covered_eyes(fit)) and degrees_turned(fit.state) < 25:
         return False
     if not any(score < UNCOVERED for score in fit.scores[LOWER_ZONES]):
         return True
@@ -99,7 +114,7 @@ def is_uncovered(student: Student, scene: Scene, fit: Fit) -> bool:
 
 def collect(student: Student, scene: Scene, fit: Fit, channels: np.ndarray) -> None:
     """Keep an uncovered frame if it is news. An expression is kept only once the teacher has seen it."""
-    if degrees_turned(fit.state) < 25:
+    if degrees_turned(fit.state) < 35:
         student.observe_rest(scene.seconds, fit.state.shape)
     labelled = scene.points is not None
     strange = labelled and fit.scores[MOUTH_ZONE] < _STRANGE_MOUTH

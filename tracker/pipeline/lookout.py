@@ -5,9 +5,10 @@ import numpy as np
 
 _EAGER_SEARCHES = 4  # just after a loss, every frame is searched
 _BUSY_INTERVAL, _QUIET_INTERVAL = 4, 30  # frames between searches, with and without movement in view
+_HOPEFUL_INTERVAL = 2
 _THOROUGH_INTERVAL = 8  # searches
 _STIR = 6.0  # grey levels, in any block of the thumbnail
-_SAME_SCENE = 0.5  # correlation of thumbnails
+_SAME_SCENE, _UNCHANGED = 0.5, 0.85  # correlations of thumbnails
 _BLANK = 3.0  # grey levels; thumbnails that vary less show nothing
 
 
@@ -18,9 +19,9 @@ def _thumbnail(frame: np.ndarray) -> np.ndarray:
     return (small if small.ndim == 2 else small[..., 1]).astype(np.float32).ravel()
 
 
-def _is_other_scene(a: np.ndarray, b: np.ndarray) -> bool:
+def _is_other_scene(a: np.ndarray, b: np.ndarray, alike: float = _SAME_SCENE) -> bool:
     a, b, blank = a - a.mean(), b - b.mean(), len(a) * _BLANK**2
-    return bool(a @ b + blank < _SAME_SCENE * np.sqrt((a @ a + blank) * (b @ b + blank)))
+    return bool(a @ b + blank < alike * np.sqrt((a @ a + blank) * (b @ b + blank)))
 
 
 class Lookout:
@@ -28,6 +29,7 @@ class Lookout:
         self.searches = 0  # since the target was lost
         self.thorough = True  # whether this search should also use means that cost more
         self.scene_changed = True  # whether this search is of another scene than the target was last seen in
+        self.hopeful = False  # set by a search that nearly succeeded, to bring the next one forward
         self._frames = self._waited = 0
         self._home: np.ndarray | None = None
         self._searched = self._before = np.zeros(300, np.float32)
@@ -42,20 +44,24 @@ class Lookout:
             self._home = _thumbnail(frame)
         self._frames, self.searches = self._frames + 1, 0
 
-    def is_cut(self, frame: np.ndarray) -> bool:
-        return self._home is None or _is_other_scene(self._home, _thumbnail(frame))
+    def is_cut(self, frame: np.ndarray, suspected: bool = False) -> bool:
+        """Whether a frame shows another scene. If that is `suspected` already, less change will do."""
+        alike = _UNCHANGED if suspected else _SAME_SCENE
+        return self._home is None or _is_other_scene(self._home, _thumbnail(frame), alike)
 
     def is_time(self, frame: np.ndarray) -> bool:
         """Call on every frame that is not tracked: whether to search it."""
         before, now = self._before, _thumbnail(frame)
         self._before, self._waited = now, self._waited + 1
         stirred = np.abs(now - self._searched).max() > _STIR
-        waiting = not self.eager and self._waited < (_BUSY_INTERVAL if stirred else _QUIET_INTERVAL)
+        interval = _HOPEFUL_INTERVAL if self.hopeful else _BUSY_INTERVAL
+        waiting = not self.eager and self._waited < (interval if stirred else _QUIET_INTERVAL)
         if waiting and not (stirred and _is_other_scene(before, now)):
             return False
         self.thorough = (
             self.searches % _THOROUGH_INTERVAL == 0 or _is_other_scene(self._searched, now) or not stirred
         )
+        self.hopeful = False
         self.scene_changed = self._home is None or _is_other_scene(self._home, now)
         self._searched, self._waited, self.searches = now, 0, self.searches + 1
         return True

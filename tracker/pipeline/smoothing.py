@@ -26,6 +26,7 @@ _FIRST_STEP_UP, _STEP_UP = 3.0, 1.5  # the cost of climbing, in -2 log likelihoo
 _SPIN, _SPIN_COST = 0.007, 12.0  # a rarer kick: a small turn that is not about the pivot
 _KICK_KEPT, _SPEED_KEPT = 0.6, 0.9  # of a kick, as velocity; of a velocity, a frame later
 _LEAK, _LEAK_DRIFT = 0.012, 0.008  # standard deviations, for a full expression
+_SKIN_SLIDE = (0.01, 0.02, 0.15)  # cm by which a full expression seems to move the head
 _LEAST_WEIGHT = 0.08  # a smaller shape weight is noise, and leaks nothing
 _STILL = 0.002  # leaks are learned below this speed...
 _LEAK_TRAVEL = 0.1  # ...and forgotten over this much turning
@@ -56,7 +57,8 @@ class Smoother:
         self._seconds, self._channels = -np.inf, np.zeros(0)
         # Loads the kernels now, and leaves nothing behind, since the next reading comes after a gap.
         self.update(
-            -1e18, Reading(np.eye(3), np.zeros(3), np.eye(6), np.zeros(modes), np.zeros(1), 0, pivot.copy)
+            -1e18,
+            Reading(np.eye(3), np.zeros(3), np.eye(6), np.zeros(modes), np.zeros(1), 0, self._pivot.copy),
         )
 
     def update(self, seconds: float, reading: Reading) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -121,7 +123,10 @@ def _filter(
             leak = weight * noise[i, 0] / noise[0, 0]
             surprise[i, 0] -= leak * state[12 + m]
             observe[i, 12 + m] = leak * still
-    if still and np.abs(belief.weights).max() < _LEAST_WEIGHT:  # the noise is then there to be measured
+    expression = np.abs(belief.weights).max()
+    for axis in range(3):
+        noise[3 + axis, 3 + axis] += (expression * _SKIN_SLIDE[axis]) ** 2
+    if still and expression < _LEAST_WEIGHT:  # the noise is then there to be measured
         measured = (surprise[0, 0] ** 2 / noise[0, 0] + surprise[1, 0] ** 2 / noise[1, 1]) / 2 * strength**2
         share = belief.noise_share[0]
         belief.noise_share[0] = min(
@@ -201,7 +206,7 @@ def _likeliest_kick(
         j, k = (i + 1) % 3, (i + 2) % 3
         swing[i, i], swing[i, 3 + j], swing[i, 3 + k], sliding[3 + i, 3 + i] = 1, arm[k, 0], -arm[j, 0], 1
     turning = _times(swing.T.copy(), swing)
-    spinning = np.eye(6) - sliding
+    spinning, resting = np.eye(6) - sliding, np.abs(belief.weights).max() < _LEAST_WEIGHT / 2
     was_turn, was_slide = belief.rungs[0], belief.rungs[1]
     least, best, kick, trial, solved = (
         np.inf,
@@ -214,7 +219,7 @@ def _likeliest_kick(
     for turn in range(lowest_turn, _RUNGS):
         for slide in range(max(lowest_slide, turn - 1), _RUNGS):
             climb = max(turn - was_turn, 0) + max(slide - was_slide, 0)
-            for spin in range(2 if climb == 0 else 1):
+            for spin in range(2 if climb == 0 and resting else 1):
                 a = (_LEAST_TURN * _RUNG_RATIO**turn * frames) ** 2
                 b = (_LEAST_SLIDE * _RUNG_RATIO**slide * frames) ** 2
                 for i in range(6):

@@ -26,6 +26,7 @@ class Component(NamedTuple):
     """d samples, L labels; float32."""
 
     prototypes: np.ndarray  # (count, d), normalised
+    uses: np.ndarray  # (count,): how often each was the nearest
     analysis: np.ndarray  # (L, d + 1): labels = analysis @ (patch, 1)
 
 
@@ -80,13 +81,16 @@ def analyse_patch(component: Component, patch: np.ndarray, labels: np.ndarray) -
         for j in range(len(patch)):
             total += weights[j] * patch[j]
         labels[row] = total
-    nearest = np.float32(4)
-    for prototype in component.prototypes:
+    least, nearest = np.float32(4), -1
+    for index, prototype in enumerate(component.prototypes):
         square = np.float32(0)
         for j in range(len(patch)):
             square += (prototype[j] - patch[j]) ** 2
-        nearest = min(nearest, square)
-    return float(nearest)
+        if square < least:
+            least, nearest = square, index
+    if nearest >= 0:
+        component.uses[nearest] += 1
+    return float(least)
 
 
 def learn_analysis(patches: np.ndarray, labels: np.ndarray, weights: np.ndarray, ridge: float) -> np.ndarray:
