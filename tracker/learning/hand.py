@@ -59,10 +59,11 @@ class Hand:
             for name, (root, *_, tip) in self.spec["fingers"].items()
         }
         found["others"] = (found["middle"] + found["ring"] + found["little"]) / 3
+        found["lead"] = found["index"] / found["middle"]
         thumb, index = (points[tip] for tip in PINCHING)
         apart = math.dist(thumb, index) / self.length
         deep = abs(math.dist(thumb, eye) - math.dist(index, eye)) / self.length
-        slack = np.interp(found["index"] / found["middle"], *_DEPTH_SLACK)
+        slack = np.interp(found["lead"], *_DEPTH_SLACK)
         found["gap"] = math.sqrt(max(apart**2 - deep**2, 0) + max(deep - slack, 0) ** 2)
         return found
 

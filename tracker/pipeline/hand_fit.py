@@ -17,7 +17,7 @@ from tracker.prototypes.fitter import Search, match, scores
 from tracker.prototypes.model import Model, State
 from tracker.prototypes.pyramid import Pyramid
 
-_SEARCH = Search(finest=1, caution=100.0, rigid_damping=100.0, joint=True)
+_SEARCH = Search(finest=1, caution=100.0, rigid_damping=30.0, joint=True)
 _POINTS = np.arange(21)
 _RIGID = 0.15  # a shape weight at which half of a fitted tilt is believed
 _FINGER_TRUST = 0.2  # against the palm's points, in the ISPM

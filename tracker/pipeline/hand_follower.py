@@ -24,7 +24,7 @@ _MOST_BEND = 0.4  # in shape weights
 _MOST_TURN = 12.0  # degrees
 _MOST_GESTURE = 0.2  # in any channel
 _PRESS, _RELEASE = 0.75, 0.4  # only the teacher takes `pinch` across these
-_AUDIT = 0.5  # seconds between calls of the teacher, at most
+_AUDIT, _SOON = 0.5, 0.15  # most seconds between calls of the teacher: at rest, and while the hand changes
 _AGREED = 0.07  # palms; a fit whose every point is this near the teacher's keeps its lesson
 _SURPRISE = 0.3  # palms; a teacher this far from the fit had a poor crop, and is asked again
 _HELD = 0.5  # a palm score at which the fit knows where the hand is
@@ -35,15 +35,15 @@ _DARK, _LIT = (
     45.0,
 )  # grey levels between the darkest and the brightest of the hand and what is behind it
 _EASING = np.array([0.06, 0.06, 0.06, 0.3])  # seconds in which a new lesson's turn (3) and distance take over
-_SPIN = (250.0, 500.0)  # degrees a second over which confidence falls: the teacher guesses at a blurred flip
 _UNPROVEN, _DOUBTFUL = 0.5, 0.2  # confidences: too low to click on, and too low to point with
-_DEVIATIONS = np.array([0.03, 0.03, 0.012, 0.08, 0.08, 0.6])  # radians and cm, about the line of sight
+# The heel's ray is declared all but exact: with more doubt, the Smoother would make slow aiming stick and slip.
+_DEVIATIONS = np.array([0.03, 0.03, 0.012, 0.002, 0.002, 0.6])  # radians and cm, about the line of sight
 
 
 class HandFollower:
     pivot = np.array([0.0, 1.0, 1.0])  # the wrist joint, in cm from the heel
 
-    def __init__(self, live: bool) -> None:
+    def __init__(self, live: bool, smoothing: float = 1.0) -> None:
         """`live` changes nothing: a lesson is learned in less time than a frame's fit."""
         hand = load_hand()
         self.channel_names, self.modes = tuple(hand.spec["channels"]), len(hand.modes)
@@ -55,7 +55,7 @@ class HandFollower:
         self._lens: Lens | None = None
         self._seen: HandFit | None = None  # the latest, however long ago
         self._tracking, self._seen_at, self._audit_at = False, -math.inf, -math.inf
-        self._presence, self._velocity = 0.0, np.zeros(2)
+        self._smoothing, self._presence, self._velocity = smoothing, 0.0, np.zeros(2)
         self._rehearse()
 
     def follow(self, frame: np.ndarray, lens: Lens, seconds: float) -> Reading | None:
@@ -87,7 +87,7 @@ class HandFollower:
     ) -> HandFit | None:
         """The fit if its lesson still serves; else the teacher's answer on this same frame."""
         serves = _serves(fit, last)
-        if serves and seconds < self._audit_at:
+        if serves and seconds < self._audit_at - (_AUDIT - _SOON) * _is_unsettled(fit):
             return fit
         self.taught, held = True, fit.palm_score >= _HELD
         pixels = (
@@ -117,18 +117,17 @@ class HandFollower:
         last, limits = self._seen, [light, _ramp(self._presence, 0.45, 0.95)]
         jumped = last is None or elapsed > _LONGEST_GAP or last.lesson.right != fit.lesson.right
         if last is None or jumped:
-            self._heel, self._velocity, self._owed = Heel(fit), np.zeros(2), np.zeros(4)
+            self._heel, self._velocity, self._owed = Heel(fit, self._smoothing), np.zeros(2), np.zeros(4)
         else:
-            step = max(elapsed, 1e-3)
-            self._heel.follow(fit, elapsed)
-            self._velocity = (fit.rays - last.rays)[load_hand().palm].mean(axis=0) / step
+            palm_move = np.sort((fit.rays - last.rays)[load_hand().palm], axis=0)[2]  # the median
+            self._heel.follow(fit, palm_move, elapsed)
+            self._velocity = palm_move / max(elapsed, 1e-3) * (carried is not None)
             if carried and fit is not carried and carried.palm_score >= _HELD:
                 self._owed[:3] += small_turn(carried.state.rotation, fit.state.rotation) - false_tilt(carried)
                 self._owed[3] += math.log(carried.state.position[2] / fit.state.position[2])
             self._owed *= np.exp(-elapsed / _EASING)
-            if not self._heel.held:
-                limits.append(1 - 0.6 * _ramp(degrees_between(fit.state, last.state) / step, *_SPIN))
-        if jumped or carried is None or not _shows_pinch(fit, lens):
+        proven = not jumped and carried and (self._heel.held or carried.palm_score >= _HELD)
+        if not (proven and _shows_pinch(fit, lens)):
             limits.append(_UNPROVEN)
         if self._identity.in_doubt:
             limits.append(_DOUBTFUL)
@@ -160,6 +159,13 @@ def _serves(fit: HandFit, last: HandFit) -> bool:
         and degrees_between(fit.state, fit.lesson.state) < _MOST_TURN
         and np.abs(fit.channels - fit.lesson.channels).max() < _MOST_GESTURE
         and not (before <= _PRESS < pinch or pinch < _RELEASE <= before)
+    )
+
+
+def _is_unsettled(fit: HandFit) -> bool:
+    """Whether the hand is between pinched and open, or has tilted. The fit judges both less well."""
+    return (
+        _RELEASE < fit.channels[0] <= _PRESS or degrees_between(fit.state, fit.lesson.state) > _MOST_TURN / 3
     )
 
 

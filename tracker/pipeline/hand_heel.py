@@ -23,34 +23,40 @@ _MOST_SLIP = 0.25  # palms in a frame, between the skin's move and the hand's
 _COVER = 0.3  # the share of a movement by which it may be bent towards the teacher's heel
 _LEAST_SPEED = 0.3  # palms a second; slower movements are aiming, and give no cover
 _SLACK, _RETURN_TIME = 0.18, 0.15  # a stray beyond this many palms decays in this many seconds
+_TREMOR, _TREMOR_TIME = 0.02, 0.05  # moves under this many palms are averaged over about this many seconds
 
 
 class Heel:
-    def __init__(self, fit: HandFit) -> None:
+    def __init__(self, fit: HandFit, smoothing: float) -> None:
         self.ray = fit.rays[HEEL].copy()  # (2,): x / z and y / z
         self.held = False  # whether the last move was measured on the skin
-        self._taught = self.ray.copy()
+        self._taught = self._point = self.ray
+        self._tremor_time = smoothing * _TREMOR_TIME
         self._evidence = Evidence.empty(len(heel_layout().spacing))
         self._cut(fit)
 
-    def follow(self, fit: HandFit, seconds: float) -> None:
-        """`seconds` is the time since the last frame."""
+    def follow(self, fit: HandFit, palm_move: np.ndarray, seconds: float) -> None:
+        """`palm_move` (2,) is how far the palm has gone, in rays, in the `seconds` since the last frame."""
         rough, self._taught = fit.rays[HEEL] - self._taught, fit.rays[HEEL]
         score, state = self._match(fit, rough)
         if score < _WORN * self._best:  # the hand's own move may be the teacher's shiver
             score, state = max((score, state), self._match(fit, 0 * rough), key=lambda found: found[0])
         move = state.position[:2] / state.position[2] - self._state.position[:2] / self._state.position[2]
         self.held = score >= _HELD and math.dist(move, rough) < _MOST_SLIP * fit.palm
-        move = move if self.held else rough
+        if not self.held:  # the teacher throws a covered heel about, and a flip swings the palm alone
+            move = min(rough, palm_move, key=np.linalg.norm)
         self._state, self._best = state, max(self._best, score)
         if not self.held or score < _WORN * self._best:
             self._cut(fit)
-        self.ray = self.ray + move
-        stray = self._taught - self.ray
+        self._point = self._point + move
+        stray = self._taught - self._point
         if distance := math.hypot(*stray):
             covered = _COVER * max(math.hypot(*move) - _LEAST_SPEED * seconds * fit.palm, 0)
             overdue = max(distance - _SLACK * fit.palm * self.held, 0) * -math.expm1(-seconds / _RETURN_TIME)
-            self.ray += stray * min((covered + overdue) / distance, 1)
+            self._point += stray * min((covered + overdue) / distance, 1)
+        behind = self._point - self.ray
+        lag = self._tremor_time / (1 + math.hypot(*behind) / (_TREMOR * fit.palm))
+        self.ray = self._point - behind * (math.exp(-seconds / lag) if lag else 0.0)
 
     def _match(self, fit: HandFit, guess: np.ndarray) -> tuple[float, State]:
         state = self._state.copy()

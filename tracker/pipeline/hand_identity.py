@@ -15,7 +15,7 @@ from tracker.pipeline.lookout import Lookout
 _SURE_PRESENCE = 0.8  # to take up a hand; half is enough to keep one
 _MOST_VOTES, _SETTLED_VOTES = 8.0, 1.5
 _ACQUAINTANCE = 0.4  # seconds; a hand that only passes through the view is not waited for
-_CONTRARY = 0.5  # a label this sure of the other side speaks against the hand
+_CLEAR = 0.3  # a label's rightness that tells the side clearly
 _BENEFIT_OF_DOUBT = 0.3  # seconds for which contrary labels are put down to the teacher
 _REACH, _SPEED = 0.5, 5.0  # regions, and regions a second: how far a lost hand can have gone
 _MOST_CANDIDATES = 3
@@ -40,7 +40,8 @@ class HandIdentity:
 
     def accepts(self, label: Label, seconds: float, *, unbroken: bool) -> bool:
         """Whether a label of the followed hand's region is of that hand. `unbroken`: the fit says so."""
-        if self._known and self._against(label) > _CONTRARY and (self.in_doubt or not unbroken):
+        against = self._against(label)
+        if self._known and (against > -_CLEAR if self.in_doubt else against > 0 and not unbroken):
             self._doubted_since = min(self._doubted_since, seconds)
             return seconds - self._doubted_since < _BENEFIT_OF_DOUBT
         self._vote(label)
@@ -60,11 +61,11 @@ class HandIdentity:
         offered = None
         for region in islice(self._candidates(frame, lookout, place, away), _MOST_CANDIDATES):
             label = self._teacher.label(frame, region)
-            if label and not (self._known and self._against(label) > _CONTRARY):
+            if label and not (self._known and self._against(label) > _CLEAR):
                 label = self._teacher.label(frame, around_hand(label.points))
             if label is None or label.presence < _SURE_PRESENCE:
                 continue
-            if not self._known or self._against(label) < 0:
+            if not self._known or self._against(label) < -_CLEAR:
                 return self._take(label, seconds)
             offered = label if _is_held_up(label, lens) else offered
         self._offered_since = min(self._offered_since, seconds) if offered else math.inf

@@ -1,0 +1,179 @@
+"""A rendered hand, through the real teacher."""
+
+import csv
+
+import cv2
+import hands
+import numpy as np
+import pytest
+from hands import FIST, LENS, OPEN, PINCH, REST, SIZE, TWO_FINGERS, presses
+from rigs import write_video
+from scenes import column, lost, track
+
+from tracker import ProtoposeError, Tracker
+from tracker.demo import clip
+
+PALM = LENS.focal * 9.5 / REST.z  # pixels
+DESK = clip.backdrop(SIZE, "textured")
+_GRAIN = np.random.default_rng(0).normal(0, 1, (2 * SIZE[1], SIZE[0], 3)).astype(np.float32)
+
+
+def noisy(frames, sigma=2):
+    for index, frame in enumerate(frames):
+        start = index * 37 % SIZE[1]
+        yield cv2.add(frame, sigma * _GRAIN[start : start + SIZE[1]], dtype=cv2.CV_8U)
+
+
+def follow(frames, sigma=2, **options):
+    return track(noisy(frames, sigma), target="hand", **options)
+
+
+def heels(results):
+    return np.array([LENS.project(each.pose.position) if each.pose else (np.nan,) * 2 for each in results])
+
+
+def gesture(shape, hold=8):
+    """Open for 8 frames, 5 to close, held, and 5 to open again."""
+    closing = [hands.render(shape=OPEN + share * (shape - OPEN)) for share in np.linspace(0, 1, 6)]
+    return closing[:1] * 8 + closing[1:] + closing[-1:] * hold + closing[-2::-1]
+
+
+@pytest.fixture(scope="module")
+def still():
+    return hands.render()
+
+
+@pytest.mark.parametrize("right", [True, False])
+def test_an_open_hand_is_placed(right):
+    pose = REST._replace(x=6, roll=20)
+    result = follow([hands.render(pose, right=right)] * 10)[-1]
+    assert result.target == "hand" and result.confidence > 0.9
+    assert result.channels == pytest.approx({"pinch": 0, "grab": 0, "twoFingers": 0}, abs=0.1)
+    assert np.linalg.norm(result.landmarks - hands.landmarks(pose, right=right), axis=1).mean() < 0.1 * PALM
+    assert np.linalg.norm(heels([result])[0] - LENS.project(pose.position)) < 0.1 * PALM
+    assert result.pose.z == pytest.approx(pose.z, rel=0.15)
+    assert result.pose.roll == pytest.approx(20, abs=6)
+    assert result.pose.rotation[2, 2] > 0.8  # the palm faces the camera
+
+
+def test_a_sweep_is_followed_by_the_fit_and_ends_where_it_began():
+    phases = 2 * np.pi * np.clip(np.arange(-5, 70) / 60, 0, 1)
+    poses = [REST._replace(x=10 * np.sin(t), y=8 + 3 * np.sin(2 * t), roll=15 * np.sin(t)) for t in phases]
+    results = follow(map(hands.render, poses))
+    errors = heels(results) - [LENS.project(pose.position) for pose in poses]
+    assert np.linalg.norm(errors - errors[4], axis=1).max() < 0.12 * PALM
+    assert np.linalg.norm(np.diff(errors, axis=0), axis=1).max() < 0.05 * PALM
+    assert np.std(column(results, "roll") - [pose.roll for pose in poses]) < 2.5
+    assert np.mean([each.taught for each in results]) < 0.4
+    assert not presses(results)
+
+
+def test_a_still_hand_is_still_without_smoothing_and_seldom_taught(still):
+    results = follow([still] * 90, sigma=3, smoothing=0)[5:]
+    assert np.ptp(heels(results), axis=0).max() < 0.005 * PALM
+    assert np.mean([each.taught for each in results]) < 0.1
+
+
+def test_a_creeping_hand_is_not_held_back():
+    results = follow(hands.render(REST._replace(x=0.01 * index)) for index in range(50))
+    assert np.diff(heels(results)[[10, -1], 0])[0] == pytest.approx(0.39 * LENS.focal / REST.z, rel=0.1)
+    assert np.abs(np.diff(heels(results), axis=0)).max() < 0.005 * PALM
+
+
+def test_each_pinch_presses_once_on_time_and_leaves_the_heel_alone():
+    once = gesture(PINCH)
+    results = follow(once * 4 + once[:3], smoothing=0)
+    assert presses(results) == pytest.approx([12 + len(once) * each for each in range(4)], abs=1)
+    assert min(each.confidence for each in results[1:]) > 0.6
+    assert np.ptp(heels(results)[3:], axis=0).max() < 0.03 * PALM
+    assert results[-1].channels["pinch"] < 0.1
+
+
+@pytest.mark.parametrize(("shape", "channel"), [(FIST, "grab"), (TWO_FINGERS, "twoFingers")])
+def test_other_gestures_raise_their_own_channel_and_never_press(shape, channel):
+    results = follow(gesture(shape))
+    held = dict(results[19].channels)
+    assert held.pop(channel) > 0.7 and max(held.values()) < 0.2
+    assert not presses(results)
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("right", [True, False])
+def test_a_second_hand_never_takes_over(right, mirrored):
+    """It is nearer and pinches. The first leaves for a second, and comes back somewhere else."""
+    side = -1 if right else 1
+    own, back, other = (
+        REST._replace(x=12 * side),
+        REST._replace(x=16 * side, y=12),
+        REST._replace(x=-10 * side, z=45),
+    )
+    rival = hands.render(other, PINCH, right=not right)
+    frames = [hands.render(own, right=right)] * 20 + [hands.render(own, right=right, background=rival)] * 10
+    frames += [rival] * 30 + [hands.render(back, right=right, background=rival)] * 10
+    results = follow(np.ascontiguousarray(frame[:, :: -1 if mirrored else 1]) for frame in frames)
+    x = column(results, "x") * (-1 if mirrored else 1) * side
+    assert (x[:30] > 8).all() and np.isnan(x[30:60]).all() and (x[65:] > 12).all()
+    assert not presses(results)
+
+
+def test_a_hand_that_passes_in_front_does_not_carry_the_pointer_off(still):
+    passing = [
+        hands.render(REST._replace(x=x, z=45), right=False, background=still) for x in range(28, -29, -1)
+    ]
+    results = follow([still] * 20 + passing + [still] * 8)
+    trusted = [each for each in results if each.confidence >= 0.3]
+    assert np.linalg.norm(heels(trusted) - heels(results)[10], axis=1).max() < 0.4 * PALM
+    assert results[-1].confidence > 0.9
+    assert not presses(trusted)
+
+
+def test_the_other_hand_takes_over_when_it_alone_is_held_up(still):
+    results = follow([still] * 20 + [hands.render(REST._replace(x=18), right=False)] * 100)
+    assert set(range(20, 80)) <= set(lost(results))
+    assert results[-1].pose.x > 15
+    assert [each.notice for each in results if each.notice] == ["Now following the other hand."]
+
+
+def test_a_pinch_in_the_dark_is_no_click(still):
+    dark = [(frame * 0.1).astype(np.uint8) for frame in gesture(PINCH)[::2]]
+    results = follow([still] * 10 + dark * 3 + [still] * 6, sigma=4, fps=15)
+    assert max(each.confidence for each in results[10:-6]) < 0.3
+    assert results[-1].confidence > 0.9
+
+
+def test_an_empty_desk_is_lost_and_seldom_searched(still):
+    results = follow([still] * 5 + [DESK] * 120)
+    assert lost(results) == list(range(5, 125))
+    assert results[-1].channels == {"pinch": None, "grab": None, "twoFingers": None}
+    assert sum(each.taught for each in results[15:]) <= 4
+
+
+def test_a_pinch_outside_the_picture_is_not_trusted():
+    results = follow(hands.render(REST._replace(y=y)) for y in np.linspace(0, -11, 25))
+    assert results[2].confidence > 0.6 and results[-1].confidence < 0.6
+
+
+def test_frames_may_be_grey_tiny_repeated_in_time_or_change_size(still):
+    grey = cv2.cvtColor(still, cv2.COLOR_BGR2GRAY)
+    with Tracker(target="hand") as tracker:
+        poses = [
+            tracker.update(frame, 0.0).pose
+            for frame in (still, grey, still[:1, :1], cv2.resize(still, None, fx=3, fy=3))
+        ]
+    assert poses[2] is None
+    assert poses[1].position == pytest.approx(poses[3].position, abs=4)
+
+
+def test_a_face_profile_is_refused():
+    with pytest.raises(ProtoposeError, match="profile is of a face"):
+        Tracker("me.npz", target="hand")
+
+
+def test_the_command_writes_a_hands_columns(protopose, tmp_path):
+    video = write_video(tmp_path / "pinch.mp4", gesture(PINCH))
+    out, overlay = tmp_path / "hand.csv", tmp_path / "overlay.mp4"
+    assert protopose("track", video, "--target", "hand", "--out", out, "--video", overlay).code == 0
+    rows = list(csv.DictReader(out.read_text().splitlines()))
+    assert list(rows[0])[-3:] == ["pinch", "grab", "twoFingers"]
+    assert float(rows[4]["pinch"]) < 0.1 and float(rows[18]["pinch"]) > 0.75
+    assert overlay.stat().st_size > 1000
