@@ -1,6 +1,6 @@
-"""MediaPipe's Face Landmarker, giving Protopose's columns.
+"""MediaPipe's face trackers, giving Protopose's columns.
 
-Its model is not in the wheel: download `face_landmarker.task` from MediaPipe's Face Landmarker page.
+Face Landmarker's model is not in the wheel: download `face_landmarker.task` from MediaPipe's site.
 """
 
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from tracker.learning.face import load_face
 from tracker.learning.teacher import silenced
 from tracker.lens import Lens
 from tracker.pipeline.result import Pose
@@ -52,5 +53,24 @@ def landmarker(task: Path | str, fov: float) -> Estimator:
         )
         pose = Pose.from_matrix(turn * np.outer(_TO_OUR_AXES, _TO_OUR_AXES), position)
         return pose._asdict() | {each.category_name: each.score for each in found.face_blendshapes[0]}
+
+    return estimate
+
+
+def face_mesh(fov: float) -> Estimator:
+    """MediaPipe's fastest face model, unfiltered: each mesh is aligned rigidly on its stillest points."""
+    with silenced():
+        from mediapipe.python.solutions.face_mesh import FaceMesh
+
+        model = FaceMesh()
+        model.process(np.zeros((64, 64, 3), np.uint8))
+
+    def estimate(frame: np.ndarray, seconds: float) -> dict[str, Any]:
+        faces = model.process(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)).multi_face_landmarks
+        if not faces:
+            return {}
+        rows, columns = frame.shape[:2]
+        points = np.array([(each.x, each.y, each.z) for each in faces[0].landmark]) * (columns, rows, columns)
+        return Pose.from_matrix(*load_face().place(points, Lens.from_fov(columns, rows, fov))[1:])._asdict()
 
     return estimate

@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from tracker.deferred import import_mediapipe
+
 _CROP_SIDE = 192  # the mesh model's input
 _EYE_CORNERS = (33, 263)
 _MARGIN = 1.5  # the crop's side over the face's, as the model was trained
@@ -60,12 +62,13 @@ class Region(NamedTuple):
 
 @contextmanager
 def silenced() -> Iterator[None]:
-    """Drop the start-up chatter that MediaPipe's native code writes to standard error."""
+    """Import MediaPipe, and drop the start-up chatter that its native code writes to standard error."""
     sys.stderr.flush()
     kept = os.dup(2)
     try:
         with Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), 2)
+        import_mediapipe()
         yield
     finally:
         os.dup2(kept, 2)

@@ -1,4 +1,4 @@
-"""From a fit to a Reading: its landmarks go to the ISPM, and the pose-free weights and the eyes to channels."""
+"""From a fit to a Reading: its landmarks to the ISPM, and the pose-free weights and the eyes to channels."""
 
 import math
 from functools import cache, partial

@@ -1,0 +1,188 @@
+"""Error and CPU beside MediaPipe, and what each of the two papers adds.
+
+    python benchmarks/accuracy.py [CLIP ...] [--calibration CLIP] [--task face_landmarker.task] [--plot OUT.png]
+
+With no clips it renders the demo, and calibrates on the demo's routine. A clip's true angles are read from a
+CSV of the same name, with Protopose's columns. A clip without one gets only `unsteadiness` and CPU.
+One constant turn of the head's axes is removed for each clip: every tracker has its own straight ahead.
+"""
+
+import argparse
+import csv
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from baselines import face_mesh, landmarker
+from scipy.spatial.transform import Rotation
+
+from tracker import Pose, Result, Tracker
+from tracker.demo.clip import CALIBRATION, DEMO
+from tracker.ispm.baselines import fsm_reader, rigid_reader
+from tracker.learning.face import load_face
+from tracker.learning.profile import Profile
+from tracker.learning.teacher import FaceTeacher, Region
+from tracker.pipeline.calibration import Calibration
+from tracker.sources.opening import open_recording
+
+MOST_BYTES = 2**31
+TEACHER_NOISE, FITTER_NOISE = 0.1, 1e-3  # cm, as the ISPM is told
+
+Rotations = list[np.ndarray | None]
+
+
+class Recording(NamedTuple):
+    frames: list[tuple[np.ndarray, float]]
+    truth: list[np.ndarray] | None
+
+
+def load(path: Path) -> Recording:
+    frames, size = [], 0
+    with open_recording(path) as source:
+        for frame in source:
+            frames.append((frame.image, frame.time))
+            if (size := size + frame.image.nbytes) > MOST_BYTES:
+                break
+    if not path.with_suffix(".csv").exists():
+        return Recording(frames, None)
+    with path.with_suffix(".csv").open(newline="") as file:
+        return Recording(frames, [rotation_of(row) for row in csv.DictReader(file)][: len(frames)])
+
+
+def rendered(clip) -> Recording:
+    shots = list(clip)
+    return Recording([shot[:2] for shot in shots], [shot.pose.rotation for shot in shots])
+
+
+def rotation_of(row: dict) -> np.ndarray | None:
+    angles = [row.get(name) for name in ("yaw", "pitch", "roll")]
+    return None if angles[0] in (None, "") else Pose(*map(float, angles), 0, 0, 0).rotation
+
+
+def timed(estimate: Callable, recording: Recording) -> tuple[list, float]:
+    """The answers, and CPU milliseconds a frame over all threads."""
+    started = time.process_time()
+    answers = [estimate(*frame) for frame in recording.frames]
+    return answers, 1000 * (time.process_time() - started) / len(answers)
+
+
+def trackers(
+    recording: Recording, profile: Profile | None, options
+) -> Iterator[tuple[str, Rotations, float]]:
+    baselines = {"Face Mesh, rigid fit": face_mesh(options.fov)}
+    if options.task:
+        baselines["Face Landmarker"] = landmarker(options.task, options.fov)
+    for name, estimate in baselines.items():
+        rows, cost = timed(estimate, recording)
+        yield name, list(map(rotation_of, rows)), cost
+    for name, start in {"Protopose, no profile": None, "Protopose, profile": profile}.items():
+        if start or "no profile" in name:
+            with Tracker(start, options.fov) as tracker:
+                results, cost = timed(tracker.update, recording)
+            yield name, [result.pose and result.pose.rotation for result in results], cost
+
+
+def ablations(recording: Recording, profile: Profile, fov: float) -> Iterator[tuple[str, Rotations, float]]:
+    """Each source of landmarks with each way of reading a pose from them, unsmoothed, on the profile's shape."""
+    chosen, ispm, teacher = load_face().spec["landmarks"], profile.likeness.geometry.ispm, FaceTeacher()
+    with Tracker(profile, fov, smoothing=0) as tracker:
+        results: list[Result] = timed(tracker.update, recording)[0]
+    fitted = [result.landmarks for result in results]
+    taught = [
+        None if near is None else teacher.label(image, Region.around_face(near))
+        for (image, _), near in zip(recording.frames, fitted, strict=True)
+    ]
+    teacher.close()
+    for source, marks, noise in (("teacher", taught, TEACHER_NOISE), ("fitter", fitted, FITTER_NOISE)):
+        readers = {
+            "rigid fit": rigid_reader(ispm),
+            "FSM": fsm_reader(ispm),
+            "ISPM": lambda rays, noise=noise: getattr(ispm.analyse(rays, noise / 60), "rotation", None),
+        }
+        for name, read in readers.items():
+            pairs = zip(results, marks, strict=True)
+            rotations = [
+                None if at is None else read(result.lens.rays(at[chosen, :2])) for result, at in pairs
+            ]
+            yield f"{source}'s landmarks, {name}", rotations, np.nan
+
+
+def figures(found: Rotations, truth: list[np.ndarray] | None) -> dict[str, float]:
+    rows = np.flatnonzero([rotation is not None for rotation in found])
+    result = {"lost (%)": 100 * (1 - len(rows) / len(found))}
+    if len(rows) < 3:
+        return result
+    seen = Rotation.from_matrix([found[row] for row in rows])
+    steps = (seen[1:] * seen[:-1].inv()).as_rotvec(degrees=True)
+    result["unsteadiness"] = float(np.median(np.linalg.norm(np.diff(steps, axis=0), axis=1)))
+    if truth:
+        true = Rotation.from_matrix([truth[row] for row in rows])
+        errors = np.degrees((seen * (seen.inv() * true).mean() * true.inv()).magnitude())
+        result |= {"mean error": errors.mean(), "95% error": np.percentile(errors, 95)}
+    return result
+
+
+def plot(table: dict[str, dict[str, float]], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    names = [name for name, row in table.items() if np.isfinite(row["CPU (ms)"])]
+    columns = [column for column in ("mean error", "95% error", "CPU (ms)") if column in table[names[0]]]
+    figure = Figure((3.4 * len(columns), 2.2), layout="constrained")
+    for axes, column in zip(
+        figure.subplots(1, len(columns), sharey=True, squeeze=False)[0], columns, strict=True
+    ):
+        colours = ["#1f7a8c" if "Protopose" in name else "#b0b0b0" for name in names]
+        axes.bar_label(axes.barh(names, [table[name][column] for name in names], color=colours), fmt=" %.2f")
+        axes.set(title="CPU a frame (ms)" if "CPU" in column else f"{column} (degrees)", xticks=[])
+        axes.margins(x=0.2)
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
+    axes.invert_yaxis()
+    figure.savefig(path, dpi=100)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("clips", nargs="*", type=Path)
+    parser.add_argument(
+        "--calibration", type=Path, help="a clip of the same person, for a profile and the ablation"
+    )
+    parser.add_argument("--task", type=Path, help="Face Landmarker's model")
+    parser.add_argument("--fov", type=float, default=60)
+    parser.add_argument("--plot", type=Path)
+    options = parser.parse_args()
+    profile = None
+    if options.calibration or not options.clips:
+        with Calibration(options.fov) as calibration:
+            timed(
+                calibration.update,
+                load(options.calibration) if options.calibration else rendered(CALIBRATION),
+            )
+            profile = calibration.finish()
+    measured = defaultdict(lambda: defaultdict(list))
+    for recording in map(load, options.clips) if options.clips else [rendered(DEMO)]:
+        runs = [
+            *trackers(recording, profile, options),
+            *(ablations(recording, profile, options.fov) if profile else ()),
+        ]
+        for name, rotations, cost in runs:
+            for column, value in (figures(rotations, recording.truth) | {"CPU (ms)": cost}).items():
+                measured[name][column].append(value)
+    table = {
+        name: {column: np.mean(values) for column, values in row.items()} for name, row in measured.items()
+    }
+    columns = list(max(table.values(), key=len))
+    print(f"{'degrees, unless marked':32}" + "".join(f"{column:>14}" for column in columns))
+    for name, row in table.items():
+        print(
+            f"{name:32}"
+            + "".join(f"{row.get(column, np.nan):14.3f}" for column in columns).replace("nan", "  -")
+        )
+    if options.plot:
+        plot(table, options.plot)
+
+
+if __name__ == "__main__":
+    main()
