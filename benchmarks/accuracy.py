@@ -1,6 +1,6 @@
 """Error and CPU beside MediaPipe, and what each of the two papers adds.
 
-    python benchmarks/accuracy.py [CLIP ...] [--calibration CLIP] [--task face_landmarker.task] [--plot OUT.png]
+    python benchmarks/accuracy.py [CLIP ...] [--calibration CLIP] [--task FILE] [--plot OUT.png]
 
 With no clips it renders the demo, and calibrates on the demo's routine. A clip's true angles are read from a
 CSV of the same name, with Protopose's columns. A clip without one gets only `unsteadiness` and CPU.
@@ -86,7 +86,7 @@ def trackers(
 
 
 def ablations(recording: Recording, profile: Profile, fov: float) -> Iterator[tuple[str, Rotations, float]]:
-    """Each source of landmarks with each way of reading a pose from them, unsmoothed, on the profile's shape."""
+    """Each source of landmarks with each way of reading a pose, unsmoothed, on the profile's shape."""
     chosen, ispm, teacher = load_face().spec["landmarks"], profile.likeness.geometry.ispm, FaceTeacher()
     with Tracker(profile, fov, smoothing=0) as tracker:
         results: list[Result] = timed(tracker.update, recording)[0]

@@ -127,6 +127,17 @@ def test_it_stays_on_its_person(hidden):
     assert not lost(results[:90] + results[-7:])
 
 
+def test_a_bystander_is_not_taken_up_when_most_of_the_scene_is_hidden():
+    both = clip.render(
+        Pose(0, 0, 0, 17, -2, 55), person=1, background=clip.render(Pose(0, 0, 0, -12, -2, 50))
+    )
+    hidden = both.copy()
+    hidden[:, :400] = 255 - cv2.blur(both[:, :400], (99, 99))
+    results = track(noisy(Pose(0, 0, 0, -12, -2, 50), count=5) + [both] * 20 + [hidden] * 30 + [both] * 6)
+    assert np.nanmax(column(results, "x")) < 0
+    assert results[-1].pose is not None
+
+
 def test_someone_else_is_taken_up_once_the_user_has_left():
     results = track(
         noisy(Pose(0, 0, 0, -15, -2, 62), count=10)
@@ -160,6 +171,16 @@ def test_the_light_may_change():
     results, poses = track_clip(Clip([("yaw", 1, 3, 20)], 3), dim)
     assert not lost(results)
     assert angle_errors(results, poses).mean() < 1
+
+
+def test_a_very_noisy_picture_is_followed_from_the_start():
+    script = Clip([("yaw", 0.5, 2.5, 20)], 2.5, size=(320, 240), noise=0)
+    grain = np.random.default_rng(0).normal(0, 7, (75, 240, 320, 1))
+    results, poses = track_clip(
+        script, lambda index, frame: (0.15 * frame + 12 + grain[index]).clip(0, 255).astype(np.uint8)
+    )
+    assert len(lost(results)) <= 2
+    assert angle_errors(results, poses).mean() < 5
 
 
 def test_the_frame_may_change_size():

@@ -34,6 +34,8 @@ _WHOLE_FACE = 0.55  # the symmetry of a face that nothing hides
 _GOOD_BASE, _BETTER_BASE = 0.6, 0.2  # merits: one that needs no successor, and a gain worth a new start
 _SAME_AXES = 5.0  # degrees; within this a new base keeps the old one's idea of straight ahead
 _STALE_BASE = 0.8  # a resting, frontal face that scores less has changed its look
+_BEYOND_DOUBT = 0.78  # the score at which someone taken for a bystander is the user after all
+_DASH = 0.3  # seconds
 _PATIENCE = 4  # searches in which an unknown face must be in the user's place
 _MOST_FACES = 4
 
@@ -54,56 +56,61 @@ class Identity:
     def search(self, scene: Scene, lookout: Lookout, last: Region | None, gone: float) -> Fit | None:
         """Look for the user, last seen in `last` `gone` seconds ago. Someone new is taken up only in time."""
         scene.taught, scene.points = True, None
-        regions = self._faces(scene.frame, lookout, last)
-        if lookout.searches == 1 or lookout.scene_changed:
+        if lookout.searches == 1:
             self._company, self._doubts = [], 0
-        if last is not None and not lookout.scene_changed:
-            known = self._company
-            self._company = [
-                region
-                for region in regions
-                if any(_same_place(region, other) for other in known)
-                or (gone < 0.3 and not _same_place(region, last, 1.5))
-            ] or known
+        home = None if lookout.scene_changed else last
         stranger = None
-        for region in regions[:_MOST_FACES]:
+        for region in self._faces(scene.frame, lookout, last, gone):
             if (points := self._teacher.label(scene.frame, region)) is None:
                 continue
             bystander = region in self._company
-            in_place = (
-                last is not None and _same_place(region, last) and not (bystander or lookout.scene_changed)
+            in_place = home is not None and not bystander and _same_place(region, home)
+            expected = home is not None and not bystander and gone < _WAIT_ALONE
+            enough = (
+                (HELD if in_place else SOUND) if expected else _BEYOND_DOUBT if bystander else SAME_PERSON
             )
-            enough = SAME_PERSON
-            if bystander:
-                enough += 0.08
-            elif last is not None and not lookout.scene_changed and gone < _WAIT_ALONE:
-                enough = HELD + 0.05 if in_place else SOUND
             if fit := self._recognise(scene, points, enough, self.student, self._spare):
                 return fit
-            lookout.hopeful = not bystander and gone < _WAIT_ALONE
-            # Someone whole in the user's own place is the user, with the light or their look changed.
-            if in_place and self.student is not None:
-                symmetry, base = _first_likeness(scene, points).symmetry, self.student.likeness
-                self._doubts += symmetry > _WHOLE_FACE
-                if base.merit(0) < _GOOD_BASE and symmetry > base.symmetry and self.student.rounds < SEASONED:
-                    scene.points = points  # the base image was to blame
-                    return self._start_from(scene, _first_likeness(scene, points))
-            due = gone > (_WAIT_IN_COMPANY if bystander else _WAIT_ALONE) or lookout.scene_changed
-            if stranger is None and (due or (in_place and self._doubts >= _PATIENCE)):
-                stranger = points
-        return (
-            None if stranger is None else self._take_up(scene, stranger, last is None, lookout.scene_changed)
-        )
+            if in_place and (fit := self._doubt_base(scene, points)):
+                return fit
+            lookout.hopeful |= expected
+            due = gone > _WAIT_IN_COMPANY if bystander else not expected or self._doubts >= _PATIENCE
+            stranger = points if due and stranger is None else stranger
+        return None if stranger is None else self._take_up(scene, stranger, gone == math.inf, home is None)
 
-    def _faces(self, frame: np.ndarray, lookout: Lookout, last: Region | None) -> list[Region]:
-        """Nearest to the user's last place first, or else largest first."""
-        small = last is not None and last.side < 0.2 * max(frame.shape)
-        regions = self._teacher.find(frame, far=small and lookout.eager)
-        if not regions and not (small and lookout.eager) and lookout.thorough:
+    def _faces(self, frame: np.ndarray, lookout: Lookout, last: Region | None, gone: float) -> list[Region]:
+        """Nearest to the user's last place first, or else largest first. Notes which are other people."""
+        far = last is not None and last.side < 0.2 * max(frame.shape) and bool(lookout.eager or self._company)
+        regions = self._teacher.find(frame, far=far)
+        if not regions and not far and lookout.thorough:
             regions = self._teacher.find(frame, far=True)
-        return (
-            regions if last is None else sorted(regions, key=lambda region: math.dist(region[:2], last[:2]))
-        )
+        if last is None:
+            return regions[:_MOST_FACES]
+        too_soon = gone < _DASH and not lookout.scene_changed  # for the user to have got there
+        others = [
+            region
+            for region in regions
+            if any(_same_place(region, other) for other in self._company)
+            or (not _same_place(region, last, 1.5) and (too_soon or lookout.is_unchanged(frame, *region[:3])))
+        ]
+        self._company = others or self._company
+        if others == regions and others:  # a large face can hide a small one from the detector
+            regions = [last, *regions]
+        return sorted(regions, key=lambda region: math.dist(region[:2], last[:2]))[:_MOST_FACES]
+
+    def _doubt_base(self, scene: Scene, points: np.ndarray) -> Fit | None:
+        """An unknown face in the user's own place is theirs, if the base was poor or their look has changed."""
+        assert self.student is not None
+        likeness, base = _first_likeness(scene, points), self.student.likeness
+        self._doubts += likeness.symmetry > _WHOLE_FACE
+        if (
+            base.merit(0) < _GOOD_BASE
+            and likeness.symmetry > base.symmetry
+            and self.student.rounds < SEASONED
+        ):
+            scene.points = points
+            return self._start_from(scene, likeness)
+        return None
 
     def _recognise(
         self, scene: Scene, points: np.ndarray, enough: float, *students: Student | None

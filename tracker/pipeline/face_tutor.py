@@ -17,11 +17,11 @@ from tracker.threads import one_thread
 
 UNCOVERED = 0.3  # the least score of a zone that nothing hides
 _LEARNABLE = 0.5  # and of a whole face that may be learned
-_LOPSIDED = 0.35
+_LOPSIDED = 0.35  # between the zones of the two eyes; a wink makes about 0.2
 _STRANGE_MOUTH = 0.6  # a lower score in the mouth's zone is an expression not yet learned, or cover
 _NEW_EYES = 0.2  # squared distance from the nearest eye prototype
 _EXPRESSIVE = 0.25  # shape weight
-_OFF_CENTRE = 0.08
+_OFF_CENTRE = 0.08  # of the teacher's crop
 _AUDIT_FRAMES, _HOPEFUL_FRAMES = 90, 15
 # Calls are earned frame by frame, from the first rate to the last, and some can be saved up.
 _FIRST_RATE, _LAST_RATE, _MOST_CALLS = 0.07, 0.02, 8.0
@@ -83,9 +83,8 @@ class Tutor:
 
     def _wants_eyes(self, fit: Fit, novelty: float) -> bool:
         """With calls to spare, a smaller difference is worth one."""
-        if novelty < _NEW_EYES * (
-            1 - 0.75 * max(self._calls - _BEFORE_KEYFRAME, 0) / (_MOST_CALLS - _BEFORE_KEYFRAME)
-        ):
+        spare = max(self._calls - _BEFORE_KEYFRAME, 0) / (_MOST_CALLS - _BEFORE_KEYFRAME)
+        if novelty < _NEW_EYES * (1 - 0.75 * spare):
             return False
         return fit.score >= SOUND and not any(covered_eyes(fit)) and degrees_turned(fit.state) < 35
 

@@ -49,6 +49,16 @@ class Lookout:
         alike = _UNCHANGED if suspected else _SAME_SCENE
         return self._home is None or _is_other_scene(self._home, _thumbnail(frame), alike)
 
+    def is_unchanged(self, frame: np.ndarray, x: float, y: float, side: float) -> bool:
+        """Whether a square of the frame being searched looks as it did when the target was last seen."""
+        rows, columns = np.indices((15, 20)).reshape(2, -1) + 0.5
+        inside = (
+            np.maximum(abs(columns * frame.shape[1] / 20 - x), abs(rows * frame.shape[0] / 15 - y)) < side / 2
+        )
+        if self._home is None or inside.sum() < 6:
+            return False
+        return not _is_other_scene(self._home[inside], self._searched[inside], _UNCHANGED)
+
     def is_time(self, frame: np.ndarray) -> bool:
         """Call on every frame that is not tracked: whether to search it."""
         before, now = self._before, _thumbnail(frame)
