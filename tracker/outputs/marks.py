@@ -36,7 +36,7 @@ FACE_BARS = {
     "Jaw open": "jawOpen",
     "Mouth aside": "mouth",
 }
-_HAND_BARS = {"Pinch": "pinch", "Grab": "grab"}
+_HAND_BARS = {"Pinch": "pinch", "Grab": "grab", "Two fingers": "twoFingers"}
 
 
 class Bar(NamedTuple):
