@@ -164,7 +164,8 @@ def _folded(name: str) -> str:
 
 def _stem(recording: Recording) -> str:
     place = recording.place
-    return place.as_posix() if recording.path.is_dir() else (place.parent / place.stem).as_posix()
+    is_folder = os.path.isdir(recording.path)  # noqa: PTH112 (Path.is_dir raises if it may not look)
+    return (place if is_folder else place.parent / place.stem).as_posix()
 
 
 def _names(recording: Recording, *, shares_stem: bool) -> Iterator[str]:

@@ -1,5 +1,8 @@
 """The `protopose` command: it gathers the subcommands, and turns errors into one line."""
 
+import atexit
+import gc
+import logging
 import os
 import pkgutil
 import signal
@@ -26,12 +29,19 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # The libraries make many objects and little garbage. Searching them cost a fifth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # Read when the libraries load. Their thread pools would spin between frames.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    # For workers, which would otherwise keep the freed memory of each recording's threads.
+    os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     # Without this, opening a camera on Windows can take minutes.
     os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
+    # With no writable home it uses a temporary folder, and says so at length.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         build_app()(prog_name="protopose")

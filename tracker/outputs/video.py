@@ -75,6 +75,9 @@ class VideoWriter:
         self._stream = self._container.add_stream(codec, self._rate, options=options | {"bf": "0"})
         self._stream.height, self._stream.width = (side + side % 2 for side in image.shape[:2])
         self._stream.pix_fmt = "yuv420p"
+        # Whole frames go to other threads, so that encoding overlaps tracking. Large ones cost much memory.
+        if codec == "libx264" and min(image.shape[:2]) <= 1080:
+            self._stream.codec_context.thread_type, self._stream.codec_context.thread_count = "FRAME", 2
         self._stream.codec_context.time_base = _TICK
         self._stream.codec_context.colorspace = 6  # BT.601, which OpenCV converts to
         self._container.start_encoding()

@@ -46,7 +46,7 @@ class Images(Source):
         self.name, self.files, self.rate, self._rotate = name, tuple(paths), rate, rotate
         self.duration = len(paths) / rate
         if not paths:
-            raise ProtoposeError(f"There are no images in {name}.")
+            raise ProtoposeError(f"There are no images or videos in {name}.")
         for path in paths:
             try:
                 self._blank = np.zeros_like(read_image(path))
