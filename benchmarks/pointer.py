@@ -215,7 +215,7 @@ def lag(path: np.ndarray, reference: np.ndarray, times: np.ndarray) -> float | N
             / np.linalg.norm(theirs[both])
             / np.linalg.norm(ours[both])
         )
-    return float(delays[np.argmin(errors)]) if min(errors) < -0.8 else None  # or they are not one movement
+    return float(delays[np.argmin(errors)]) if min(errors) < -0.7 else None  # or they are not one movement
 
 
 def report(tracks: Tracks) -> None:

@@ -96,7 +96,7 @@ class Sitter:
     def dwell_on(self, tile):
         box = self.view.palette
         self.point_at(complex(box.middle.real, box.top + (TILES.index(tile) + 0.5) * box.height / len(TILES)))
-        self.rest(1.2)
+        self.rest(1.6)
 
     def work_the_pad(self):
         def miss():

@@ -113,12 +113,19 @@ def test_a_dwell_waits_while_the_user_talks():
     assert not user.desk.events
 
 
+def test_a_dwell_waits_while_the_eyes_are_shut():
+    user = Sitter(dwell=True)
+    user.turn(5j, 2, BLINK)
+    user.rest(5, BLINK)
+    assert not user.desk.events
+
+
 def test_everything_can_be_done_with_no_gesture_from_the_defaults():
     user, seen = Sitter(noise=0.03), []
 
     def rest_at(pixel):
         user.point_at(pixel)
-        user.rest(1.5)
+        user.rest(1.7)
         seen[:], user.desk.events[:] = user.desk.events, []
         return seen
 

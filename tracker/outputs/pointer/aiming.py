@@ -11,8 +11,8 @@ from tracker.pipeline.result import Pose, Result
 
 _STEPS_PER_CM = 2.0
 # A One Euro filter (Casiez, Roussel and Vogel): Hz at rest, and more Hz for each step a second.
-_CUTOFF, _CUTOFF_PER_SPEED = 0.5, 0.2
-_SPEED_CUTOFF = 2.0
+_CUTOFF, _CUTOFF_PER_SPEED = 0.42, 0.2
+_SPEED_CUTOFF = 1.4
 _TREMOR_SECONDS = 0.015  # of each of two more stages, for each step of the setting
 
 

@@ -14,7 +14,7 @@ from tracker.outputs.pointer.screens import Rect
 from tracker.outputs.pointer.settings import KEY_ACTIONS, LEFT_CLICKS, MouseSettings
 
 COMMANDS = ("pause", "centre", "dwell", "move")  # for the mouse itself
-_TALKING = 0.15  # of the mouth gesture; the dwell waits for it
+_TALKING, _SHUT = 0.15, 0.8  # levels of the mouth and the eyes at which a dwell waits
 
 
 @dataclass
@@ -100,7 +100,8 @@ class Clicking:
             if binding.action == "scroll" and self._settings.target == "hand":
                 self.actions.scroll_origin = None
         if trusted and self._seen and self.actions.scroll_origin is None and not self.gestures.active:
-            self._rest(strengths.get("mouth", 0.0) > _TALKING, elapsed)
+            watched = 0.0 if strengths.get("eyes shut", 0.0) > _SHUT else elapsed  # someone may doze off
+            self._rest(strengths.get("mouth", 0.0) > _TALKING, watched)
         else:
             self.dwell.disarm()
 

@@ -17,7 +17,7 @@ _LEAST_HOLD = {"left_wink": 0.15, "right_wink": 0.15}  # eyes close a little apa
 
 
 def levels(result: Result) -> dict[str, float]:
-    """Each of the target's gestures, 0 to 1, for meters and thresholds. A hand also has `fist` and `gap`."""
+    """Each of the target's gestures, 0 to 1, for meters and thresholds; and what else bears on a click."""
     if result.pose is None:
         return dict.fromkeys(GESTURES[result.target], 0.0)
 
@@ -42,6 +42,7 @@ def levels(result: Result) -> dict[str, float]:
         "right_wink": max(0.0, -wink),
         "smile": smile,
         "pucker": mean("mouthPucker"),
+        "eyes shut": mean("eyeBlinkLeft", "eyeBlinkRight"),
     }
 
 
