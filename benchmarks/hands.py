@@ -2,9 +2,9 @@
 
     python benchmarks/hands.py CLIP...
 
-cpu     process time a frame, over all threads, without decoding; taught is the share of frames with a network call
-near    of the baseline's frames, those on which the centre of our palm points (and our heel) is within a quarter
-        palm of its centre (and its wrist)
+cpu     process time a frame, over all threads, without decoding; taught: frames with a network call
+near    of the baseline's frames, those on which the centre of our palm points (and our heel) is within a
+        quarter palm of its centre (and its wrist)
 pinches the frames of each press and release. The baseline presses when its tips come within 0.3 palm with
         the other three fingertips over 1.4 palms from the wrist, and releases at 0.45
 travel  how far our heel gets while the baseline's fingers close, over how far its palm's centre does
@@ -141,9 +141,8 @@ def report(path: Path) -> None:
     run = compare(read(path))
     ours, theirs = 1000 * run.our_seconds.mean(), 1000 * run.their_seconds.mean()
     print(f"\n{path.stem}: {len(run.heel)} frames, tracked on {np.isfinite(run.pinch).mean():.1%}")
-    print(
-        f"  cpu      {ours:.2f} ms against {theirs:.2f}: ratio {ours / theirs:.2f}; taught {run.taught.mean():.0%}"
-    )
+    taught = run.taught.mean()
+    print(f"  cpu      {ours:.2f} ms against {theirs:.2f}: ratio {ours / theirs:.2f}; taught {taught:.0%}")
     if not len(seen := np.flatnonzero(np.isfinite(run.palm))):
         return
     centre, heel = (

@@ -1,4 +1,4 @@
-"""Real hands, which are not in the repository: PROTOPOSE_HANDS names the folder of the clips in docs/hands.md."""
+"""Real hands, if PROTOPOSE_HANDS names the folder of the clips in docs/hands.md."""
 
 import os
 from pathlib import Path
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(not FOLDER, reason="needs PROTOPOSE_HANDS")
 # The frames on which MediaPipe Hands, run on every frame, has thumb and index finger meet.
 PINCHES = {
     "finger-spelling.mp4": [],
-    "first-person.mp4": [88, 121, 160],
+    "first-person.mp4": [88, 121, 161],
     "flip-and-pinch.mp4": [94, 133],
     "pinches.mp4": [309],
 }

@@ -47,7 +47,7 @@ class Hand:
         return (solid - solid[HEEL]) @ rotation, rotation, solid[HEEL]
 
     def weights(self, shape: np.ndarray, right: bool) -> np.ndarray:
-        """(K,): the flows that take the open hand nearest to `shape`. They are orthogonal, and of one size."""
+        """(K,): the flows that take the open hand nearest to `shape`. They are orthogonal and equal."""
         flows = self.modes.reshape(len(self.modes), -1)
         return flows @ (shape - self.rest(right)).ravel() / (flows[0] @ flows[0])
 
@@ -67,11 +67,10 @@ class Hand:
         found["gap"] = math.sqrt(max(apart**2 - deep**2, 0) + max(deep - slack, 0) ** 2)
         return found
 
-    def channels(self, shape: np.ndarray, camera: np.ndarray) -> np.ndarray:
-        found = self.measures(shape, camera)
+    def channels(self, measures: dict[str, float]) -> np.ndarray:
         return np.array(
             [
-                min(np.interp(found[each["of"]], each["at"], each["value"]) for each in conditions)
+                min(np.interp(measures[each["of"]], each["at"], each["value"]) for each in conditions)
                 for conditions in self.spec["channels"].values()
             ]
         )

@@ -1,6 +1,6 @@
 """Prototypes cut from one frame of a hand: of the whole hand, whose fingers flow, and of its heel alone.
 
-A hand has no one surface that every view shows. So cells ride on its skeleton, and face the camera that saw them.
+A hand has no one surface that every view shows. So cells ride on its skeleton, facing the camera.
 """
 
 import math
@@ -16,7 +16,7 @@ from tracker.prototypes.model import SAMPLES, Model, State
 from tracker.prototypes.pyramid import Pyramid, build_pyramid
 
 LEVELS = 3
-_MARGIN = 7.0  # cm around the points: the wrist, half a coarse cell, and a frame's movement
+_MARGIN = 5.5  # cm around the points: for the wrist's cells, and a frame's unforeseen movement
 _DOUBT = 0.1  # samples, of a cell's place
 _FLOW_DOUBT = 0.5  # samples more for each cm that a flow moves it
 _FINGER_STIFFNESS = 20.0  # precision of the shape weights, about the prototype's own

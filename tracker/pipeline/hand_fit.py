@@ -32,6 +32,7 @@ class Lesson:
     state: State
     ispm: Ispm
     weights: np.ndarray  # (K,), of `shape`, from the open hand
+    measures: dict[str, float]
     channels: np.ndarray
     right: bool
 
@@ -43,7 +44,8 @@ class HandFit(NamedTuple):
     rays: np.ndarray  # (21, 2)
     channels: np.ndarray
     palm_score: float  # mean correlations of image and prototype
-    finger_score: float  # of the worst finger
+    pinch_score: float  # the worse of thumb and index finger
+    others_score: float  # the worst of the other three
 
     def pixels(self, lens: Lens) -> np.ndarray:
         return lens.focal * self.rays + lens[1:]
@@ -54,20 +56,20 @@ class HandFit(NamedTuple):
         return load_hand().length / self.state.position[2]
 
 
-def learn(frame: np.ndarray, lens: Lens, label: Label, right: bool) -> HandFit:
-    """A new lesson, as its fit to its own frame."""
+def learn(
+    frame: np.ndarray, lens: Lens, label: Label, right: bool, pyramid: Pyramid | None = None
+) -> HandFit:
+    """A new lesson, as its fit to its own frame. `pyramid` may be that of a fit that lay close."""
     hand, pixels = load_hand(), label.points[:, :2]
     shape, rotation, position = hand.place(label.points, right, lens)
-    pyramid = hand_pyramid(frame, lens, pixels, position[2])
+    pyramid = pyramid or hand_pyramid(frame, lens, pixels, position[2])
     model, state = cut_hand(pyramid, shape, rotation, position)
     trust = np.full(len(shape), _FINGER_TRUST)
     trust[hand.palm] = 1
-    ispm, channels = (
-        Ispm.from_solid(shape, hand.modes, trust),
-        hand.channels(shape, -state.position.dot(state.rotation)),
-    )
-    lesson = Lesson(shape, model, state, ispm, hand.weights(shape, right), channels, right)
-    return HandFit(lesson, state, pyramid, lens.rays(pixels), channels, 1.0, 1.0)
+    ispm, measures = Ispm.from_solid(shape, hand.modes, trust), hand.measures(shape, -position.dot(rotation))
+    channels = hand.channels(measures)
+    lesson = Lesson(shape, model, state, ispm, hand.weights(shape, right), measures, channels, right)
+    return HandFit(lesson, state, pyramid, lens.rays(pixels), channels, 1.0, 1.0, 1.0)
 
 
 def fit_hand(frame: np.ndarray, lens: Lens, last: HandFit, move: np.ndarray, evidence: Evidence) -> HandFit:
@@ -76,14 +78,14 @@ def fit_hand(frame: np.ndarray, lens: Lens, last: HandFit, move: np.ndarray, evi
     state.position[:2] += move * state.position[2]
     pyramid = hand_pyramid(frame, lens, last.pixels(lens) + lens.focal * move, state.position[2])
     match(lesson.model, pyramid, state, _SEARCH, evidence)
-    palm, *fingers = scores(hand_layout().regions, lesson.model.worth, evidence.cells).tolist()
+    found = scores(hand_layout().regions, lesson.model.worth, evidence.cells).tolist()
     shape = lesson.shape + state.shape.dot(hand.modes.reshape(len(hand.modes), -1)).reshape(-1, 3)
-    rays, channels = (
-        mesh_rays(lesson.shape, hand.modes, _POINTS, state),
-        hand.channels(shape, -state.position.dot(state.rotation)),
-    )
-    worst = min((score for score in fingers if not math.isnan(score)), default=0.0)
-    return HandFit(lesson, state, pyramid, rays, channels, palm if palm > 0 else 0.0, worst)
+    rays = mesh_rays(lesson.shape, hand.modes, _POINTS, state)
+    channels = hand.channels(hand.measures(shape, -state.position.dot(state.rotation)))
+    # A finger that was outside the picture has no score, and counts as matched.
+    fingers = [1.0 if math.isnan(score) else score for score in found[1:]]
+    palm = found[0] if found[0] > 0 else 0.0
+    return HandFit(lesson, state, pyramid, rays, channels, palm, min(fingers[:2]), min(fingers[2:]))
 
 
 def palms_apart(fit: HandFit, rays: np.ndarray) -> np.ndarray:

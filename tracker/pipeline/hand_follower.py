@@ -1,4 +1,4 @@
-"""Following one hand from frame to frame: fit the last lesson, and ask the teacher when it no longer serves."""
+"""Following one hand: fit the last lesson, and ask the teacher when it no longer serves."""
 
 import math
 
@@ -8,35 +8,27 @@ from tracker.learning.hand import PINCHING, load_hand
 from tracker.learning.hand_prototypes import LEVELS, facing_camera, hand_layout
 from tracker.learning.hand_teacher import HandTeacher, Label, around_hand
 from tracker.lens import Lens
-from tracker.pipeline.face_fit import degrees_between
 from tracker.pipeline.follower import Reading
 from tracker.pipeline.hand_fit import HandFit, false_tilt, fit_hand, learn, palms_apart, small_turn
 from tracker.pipeline.hand_heel import Heel
 from tracker.pipeline.hand_identity import HandIdentity
+from tracker.pipeline.hand_tutor import HELD, MATCHED, SOON, patience
 from tracker.pipeline.lookout import Lookout
 from tracker.prototypes.cells import Evidence
 from tracker.prototypes.fitter import turn_by
 from tracker.prototypes.pyramid import Pyramid
 
-# A lesson serves while its palm and every finger still match, and the hand has changed little.
-_PALM_MATCH, _FINGER_MATCH = 0.7, 0.65
-_MOST_BEND = 0.4  # in shape weights
-_MOST_TURN = 12.0  # degrees
-_MOST_GESTURE = 0.2  # in any channel
-_PRESS, _RELEASE = 0.75, 0.4  # only the teacher takes `pinch` across these
-_AUDIT, _SOON = 0.5, 0.15  # most seconds between calls of the teacher: at rest, and while the hand changes
 _AGREED = 0.07  # palms; a fit whose every point is this near the teacher's keeps its lesson
 _SURPRISE = 0.3  # palms; a teacher this far from the fit had a poor crop, and is asked again
-_HELD = 0.5  # a palm score at which the fit knows where the hand is
 _LONGEST_GAP = 0.5  # seconds; after more, nothing is assumed of the last frame
 _MOMENTUM = 0.8
 _DARK, _LIT = (
     20.0,
     45.0,
-)  # grey levels between the darkest and the brightest of the hand and what is behind it
+)  # the range of grey levels on and around the hand
 _EASING = np.array([0.06, 0.06, 0.06, 0.3])  # seconds in which a new lesson's turn (3) and distance take over
 _UNPROVEN, _DOUBTFUL = 0.5, 0.2  # confidences: too low to click on, and too low to point with
-# The heel's ray is declared all but exact: with more doubt, the Smoother would make slow aiming stick and slip.
+# The heel's ray is declared all but exact: with more doubt, the Smoother makes slow aiming stick and slip.
 _DEVIATIONS = np.array([0.03, 0.03, 0.012, 0.002, 0.002, 0.6])  # radians and cm, about the line of sight
 
 
@@ -54,7 +46,8 @@ class HandFollower:
         self._evidence = Evidence.empty(len(hand_layout().spacing))
         self._lens: Lens | None = None
         self._seen: HandFit | None = None  # the latest, however long ago
-        self._tracking, self._seen_at, self._audit_at = False, -math.inf, -math.inf
+        self._tracking, self._seen_at, self._taught_at = False, -math.inf, -math.inf
+        self._second_look = math.inf  # seconds after which a label that is in doubt is checked
         self._smoothing, self._presence, self._velocity = smoothing, 0.0, np.zeros(2)
         self._rehearse()
 
@@ -71,7 +64,7 @@ class HandFollower:
             place = around_hand(last.pixels(lens)) if last else None
             if label := self._identity.search(frame, lens, seconds, self._lookout, place, elapsed):
                 fit, self._presence = learn(frame, lens, label, self._identity.right), label.presence
-                self._audit_at = seconds
+                self._taught_at, self._second_look = seconds, 0.0
         reading = self._read(lens, fit, carried, elapsed) if fit else None
         self._tracking, self.notice = reading is not None, self._identity.notice
         if reading:
@@ -86,10 +79,10 @@ class HandFollower:
         self, frame: np.ndarray, lens: Lens, seconds: float, last: HandFit, fit: HandFit
     ) -> HandFit | None:
         """The fit if its lesson still serves; else the teacher's answer on this same frame."""
-        serves = _serves(fit, last)
-        if serves and seconds < self._audit_at - (_AUDIT - _SOON) * _is_unsettled(fit):
+        wait = patience(fit, last)
+        if seconds - self._taught_at < min(wait, self._second_look):
             return fit
-        self.taught, held = True, fit.palm_score >= _HELD
+        self.taught, held = True, fit.palm_score >= HELD
         pixels = (
             fit.pixels(lens)
             if held
@@ -99,17 +92,19 @@ class HandFollower:
         if label is None:
             return None
         apart = palms_apart(fit, lens.rays(label.points[:, :2]))
-        unbroken = fit.palm_score >= _PALM_MATCH and apart[load_hand().palm].mean() < _SURPRISE
+        unbroken = fit.palm_score >= MATCHED and apart[load_hand().palm].mean() < _SURPRISE
         if not self._identity.accepts(label, seconds, unbroken=unbroken):
             return None
-        unsure = apart.max() > _SURPRISE or self._identity.in_doubt
-        self._presence, self._audit_at = label.presence, seconds + (0 if unsure else _AUDIT)
-        if serves and apart.max() < _AGREED and fit.lesson.right == self._identity.right:
+        self._presence, self._taught_at = label.presence, seconds
+        unsure = apart.max() > _SURPRISE or self._identity.in_doubt or not self._identity.certain
+        self._second_look = SOON if unsure else math.inf
+        if wait > SOON and apart.max() < _AGREED and fit.lesson.right == self._identity.right:
             return fit
-        return learn(frame, lens, label, self._identity.right)
+        close = apart.max() < _SURPRISE
+        return learn(frame, lens, label, self._identity.right, fit.pyramid if close else None)
 
     def _read(self, lens: Lens, fit: HandFit, carried: HandFit | None, elapsed: float) -> Reading | None:
-        """Landmarks to the ISPM. `carried` is the last frame's lesson in this frame, unless there was a search."""
+        """Landmarks to the ISPM. `carried` is the last frame's lesson in this one; None after a search."""
         light = _ramp(_contrast(fit.pyramid), _DARK, _LIT)
         view = fit.lesson.ispm.analyse(fit.rays, 1e-7, fit.state[:3]) if light else None
         if view is None:
@@ -122,14 +117,14 @@ class HandFollower:
             palm_move = np.sort((fit.rays - last.rays)[load_hand().palm], axis=0)[2]  # the median
             self._heel.follow(fit, palm_move, elapsed)
             self._velocity = palm_move / max(elapsed, 1e-3) * (carried is not None)
-            if carried and fit is not carried and carried.palm_score >= _HELD:
+            if carried and fit is not carried and carried.palm_score >= HELD:
                 self._owed[:3] += small_turn(carried.state.rotation, fit.state.rotation) - false_tilt(carried)
                 self._owed[3] += math.log(carried.state.position[2] / fit.state.position[2])
             self._owed *= np.exp(-elapsed / _EASING)
-        proven = not jumped and carried and (self._heel.held or carried.palm_score >= _HELD)
+        proven = not jumped and carried and (self._heel.held or carried.palm_score >= HELD)
         if not (proven and _shows_pinch(fit, lens)):
             limits.append(_UNPROVEN)
-        if self._identity.in_doubt:
+        if self._identity.in_doubt or not self._identity.certain:
             limits.append(_DOUBTFUL)
         turn_by(view.rotation, *(self._owed[:3] - false_tilt(fit)))
         position = view.position[2] * math.exp(self._owed[3]) * np.array([*self._heel.ray, 1])
@@ -148,25 +143,6 @@ class HandFollower:
         self._read(lens, self._seen, None, math.inf)
         fit = fit_hand(frame, lens, self._seen, np.zeros(2), self._evidence)
         self._read(lens, fit, fit, 0.0)
-
-
-def _serves(fit: HandFit, last: HandFit) -> bool:
-    pinch, before = fit.channels[0], last.channels[0]
-    return (
-        fit.palm_score >= _PALM_MATCH
-        and fit.finger_score >= _FINGER_MATCH
-        and np.abs(fit.state.shape).max() < _MOST_BEND
-        and degrees_between(fit.state, fit.lesson.state) < _MOST_TURN
-        and np.abs(fit.channels - fit.lesson.channels).max() < _MOST_GESTURE
-        and not (before <= _PRESS < pinch or pinch < _RELEASE <= before)
-    )
-
-
-def _is_unsettled(fit: HandFit) -> bool:
-    """Whether the hand is between pinched and open, or has tilted. The fit judges both less well."""
-    return (
-        _RELEASE < fit.channels[0] <= _PRESS or degrees_between(fit.state, fit.lesson.state) > _MOST_TURN / 3
-    )
 
 
 def _shows_pinch(fit: HandFit, lens: Lens) -> bool:

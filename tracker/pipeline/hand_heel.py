@@ -1,8 +1,8 @@
 """The point that a hand points with: the skin of its heel and wrist, which moves least when fingers do.
 
-The teacher's heel shivers, and slides as the fingers close. The skin does neither, but followed from prototype
-to prototype it drifts. So the point moves with the skin, and is drawn to the teacher's heel only under cover
-of a real movement, or gently if it has strayed far.
+The teacher's heel shivers, and slides as the fingers close. The skin does neither, but followed from
+prototype to prototype it drifts. So the point moves with the skin, and is drawn to the teacher's heel only
+under cover of a real movement, or gently if it has strayed far.
 """
 
 import math
@@ -22,7 +22,7 @@ _WORN = 0.85  # of a prototype's best score; under this it is replaced
 _MOST_SLIP = 0.25  # palms in a frame, between the skin's move and the hand's
 _COVER = 0.3  # the share of a movement by which it may be bent towards the teacher's heel
 _LEAST_SPEED = 0.3  # palms a second; slower movements are aiming, and give no cover
-_SLACK, _RETURN_TIME = 0.18, 0.15  # a stray beyond this many palms decays in this many seconds
+_SLACK, _RETURN_TIME = 0.15, 0.12  # a stray beyond this many palms decays in this many seconds
 _TREMOR, _TREMOR_TIME = 0.02, 0.05  # moves under this many palms are averaged over about this many seconds
 
 

@@ -1,4 +1,4 @@
-"""Which hand is the user's: the one first seen, known by where it was and by whether it is a left or a right."""
+"""Which hand is the user's: the one first seen, known by its place and by being a left or a right."""
 
 import math
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from tracker.lens import Lens
 from tracker.pipeline.lookout import Lookout
 
 _SURE_PRESENCE = 0.8  # to take up a hand; half is enough to keep one
+_CERTAIN_PRESENCE = 0.96  # a real hand soon reaches this; a face that is taken for one fades instead
 _MOST_VOTES, _SETTLED_VOTES = 8.0, 1.5
 _ACQUAINTANCE = 0.4  # seconds; a hand that only passes through the view is not waited for
 _CLEAR = 0.3  # a label's rightness that tells the side clearly
@@ -26,9 +27,10 @@ _HANDOVER_NOTICE = "Now following the other hand."
 class HandIdentity:
     def __init__(self, teacher: HandTeacher) -> None:
         self.notice: str | None = None
+        self.certain = False  # whether the teacher has been certain of the hand since it was found
         self._teacher, self._votes = teacher, 0.0
         self._known = False  # whether a hand has been followed for long enough to be waited for
-        self._found_at = self._doubted_since = self._offered_since = math.inf
+        self._voted_at = self._found_at = self._doubted_since = self._offered_since = math.inf
 
     @property
     def right(self) -> bool:
@@ -44,8 +46,9 @@ class HandIdentity:
         if self._known and (against > -_CLEAR if self.in_doubt else against > 0 and not unbroken):
             self._doubted_since = min(self._doubted_since, seconds)
             return seconds - self._doubted_since < _BENEFIT_OF_DOUBT
-        self._vote(label)
-        self._known |= seconds - self._found_at >= _ACQUAINTANCE and abs(self._votes) >= _SETTLED_VOTES
+        self._vote(label, seconds)
+        acquainted = self.certain and seconds - self._found_at >= _ACQUAINTANCE
+        self._known |= acquainted and abs(self._votes) >= _SETTLED_VOTES
         return True
 
     def search(
@@ -95,10 +98,12 @@ class HandIdentity:
 
     def _take(self, label: Label, seconds: float) -> Label:
         self._votes, self._found_at = self._votes if self._known else 0.0, seconds
-        self._vote(label)
+        self.certain = self.certain and seconds - self._voted_at < _ACQUAINTANCE
+        self._vote(label, seconds)
         return label
 
-    def _vote(self, label: Label) -> None:
+    def _vote(self, label: Label, seconds: float) -> None:
+        self.certain, self._voted_at = self.certain or label.presence >= _CERTAIN_PRESENCE, seconds
         self._votes = min(max(self._votes + label.rightness, -_MOST_VOTES), _MOST_VOTES)
         self._doubted_since = self._offered_since = math.inf
 
