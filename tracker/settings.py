@@ -149,7 +149,7 @@ class Settings:
         for key, value in self._tables.get(kind.table, {}).items():
             if key not in known:
                 self._unknown(key, f"{kind.table}.", list(known))
-            elif (wanted := _objection(known[key], value)) is None:
+            elif (wanted := objection(known[key], value)) is None:
                 values[key] = float(value) if isinstance(known[key].default, float) else value
             else:
                 self.problems.append(
@@ -164,7 +164,7 @@ class Settings:
         self.problems.append(f"{self.path}: there is no setting {prefix}{key}.{guess}")
 
 
-def _objection(item: Field[Any], value: Any) -> str | None:
+def objection(item: Field[Any], value: Any) -> str | None:
     """What the value would have to be, or None if it is fine."""
     kind: type = type(item.default)
     limits, choices = item.metadata["limits"], item.metadata["choices"]

@@ -1,24 +1,20 @@
 """The checks of `protopose doctor`. They look, and change nothing."""
 
-import ctypes
 import os
 import statistics
-import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 from typing import NamedTuple
 
 from tracker.errors import ProtoposeError
 from tracker.settings import CameraSettings, HotkeySettings, Settings, TrackingSettings
-from tracker.ui.display import display_problem, x11_answers
+from tracker.ui.display import display_problem
 
 _WATCH_SECONDS = 2.0
 _SLOWEST_RATE, _DARKEST = 20, 40  # frames a second; mean grey level
 _SLOWEST_MS = 10
-_ACCESSIBILITY = "/System/Library/Frameworks/ApplicationServices.framework/ApplicationServices"
 
 
 class Finding(NamedTuple):
@@ -44,7 +40,10 @@ def run_checks(source: str | None) -> Iterator[tuple[str, Finding]]:
 
 
 def check_settings(settings: Settings) -> Finding:
-    for kind in (CameraSettings, TrackingSettings, HotkeySettings):
+    from tracker.outputs.avatar.settings import AvatarSettings
+    from tracker.outputs.pointer.settings import MouseSettings
+
+    for kind in (CameraSettings, TrackingSettings, HotkeySettings, MouseSettings, AvatarSettings):
         settings.get(kind)
     return Finding(not settings.problems, " ".join(settings.problems) or str(settings.path))
 
@@ -81,17 +80,12 @@ def check_display() -> Finding:
 
 
 def check_pointer() -> Finding:
-    if sys.platform == "darwin" and not ctypes.CDLL(_ACCESSIBILITY).AXIsProcessTrusted() & 0xFF:
-        return Finding(False, "Allow your terminal in System Settings > Privacy & Security > Accessibility.")
-    if sys.platform == "linux" and os.environ.get("WAYLAND_DISPLAY"):
-        if find_spec("evdev") is None:
-            return Finding(False, "On Wayland the mouse needs evdev: pip install evdev")
-        if not os.access("/dev/uinput", os.W_OK):
-            return Finding(
-                False, "On Wayland the mouse needs to write to /dev/uinput: see docs/troubleshooting.md."
-            )
-    elif sys.platform == "linux" and not x11_answers("XTEST"):
-        return Finding(False, "The mouse needs a desktop: run it inside one, with the XTEST extension on.")
+    from tracker.outputs.pointer.backends import open_backend
+
+    try:
+        open_backend().close()
+    except ProtoposeError as error:
+        return Finding(False, str(error))
     return Finding(True, "The pointer can be moved.")
 
 

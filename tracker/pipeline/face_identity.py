@@ -99,7 +99,7 @@ class Identity:
         return sorted(regions, key=lambda region: math.dist(region[:2], last[:2]))[:_MOST_FACES]
 
     def _doubt_base(self, scene: Scene, points: np.ndarray) -> Fit | None:
-        """An unknown face in the user's own place is theirs, if the base was poor or their look has changed."""
+        """An unknown face in the user's own place is theirs, if the base was poor or their look changed."""
         assert self.student is not None
         likeness, base = _first_likeness(scene, points), self.student.likeness
         self._doubts += likeness.symmetry > _WHOLE_FACE

@@ -21,7 +21,7 @@ def display_problem() -> str | None:
     if sys.platform != "linux" or os.environ.get("QT_QPA_PLATFORM", "xcb") != "xcb":
         return None
     wayland = bool(os.environ.get("WAYLAND_DISPLAY"))
-    if not wayland and not x11_answers():
+    if not wayland and not _x11_answers():
         return "There is no display to open a window on. `protopose track` and `protopose demo` need none."
     missing = [
         package
@@ -33,16 +33,14 @@ def display_problem() -> str | None:
     return None
 
 
-def x11_answers(extension: str | None = None) -> bool:
+def _x11_answers() -> bool:
     from Xlib import display, error
 
     try:
-        connection = display.Display()
+        display.Display().close()
     except (error.DisplayError, error.ConnectionClosedError, error.XauthError, OSError):
         return False
-    present = extension is None or connection.has_extension(extension)
-    connection.close()
-    return present
+    return True
 
 
 def _loads(library: str) -> bool:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 BUTTONS = ("left button", "middle button", "right button")  # in X11's order
 USUAL_SCREEN = Rect(0, 0, 1920, 1080)
 UINPUT = Path("/dev/uinput")
-_INSTALL = 'Install it with: pip install "protopose[mouse]"'
+_INSTALL = "Install it with: pip install pynput evdev"
 _ACCESSIBILITY = "/System/Library/Frameworks/ApplicationServices.framework/ApplicationServices"
 _AXIS = 2**15  # steps of an absolute device, from one side of the desktop to the other
 

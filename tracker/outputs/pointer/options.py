@@ -7,7 +7,7 @@ from typing import Any
 
 from tracker.errors import ProtoposeError
 from tracker.outputs.pointer.settings import GESTURES, MouseSettings
-from tracker.settings import _objection
+from tracker.settings import objection
 
 _FIELDS = {item.name: item for item in fields(MouseSettings)}
 _TRUTHS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
@@ -65,7 +65,7 @@ def _changed(settings: MouseSettings, texts: Mapping[str, str]) -> MouseSettings
         elif isinstance(item.default, int | float):
             with suppress(ValueError):
                 value = type(item.default)(value)
-        if (wanted := _objection(item, value)) is not None:
+        if (wanted := objection(item, value)) is not None:
             raise ProtoposeError(f"The mouse's {name} must be {wanted}, not {text!r}.")
         values[name] = value
     return replace(settings, **values)
