@@ -48,6 +48,8 @@ COMMANDS = (
     "avatar small.mp4 --video a.mp4",
     "avatar large --video a.mp4",
     "demo",
+    "doctor",
+    "fov --board board.svg",
 )
 PROTOPOSE = (sys.executable, "-m", "tracker")
 
@@ -71,7 +73,7 @@ def measure(command: list[str], folder: Path) -> Cost:
         while process.stdout.read(2**16):
             pass
         _, process.returncode, usage = os.wait4(process.pid, 0)
-        if process.returncode and "cameras" not in command:
+        if process.returncode and not {"cameras", "doctor"} & set(command):
             errors.seek(0)
             sys.exit(f"{shlex.join(command)} failed:\n{errors.read().decode()}")
     return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, first)

@@ -37,7 +37,7 @@ def main() -> None:
     parser.add_argument("--laps", type=int, default=10)
     arguments = parser.parse_args()
     print(" " * 39 + "mean difference from lap 2")
-    print("lap   MB  ms a frame  tracked  taught    yaw  pitch   roll   z, cm  channels")
+    print("lap   MB  ms a frame  tracked  taught    yaw  pitch   roll   z, cm  worst channel")
     start, reference = 0.0, None
     with Tracker() as tracker:
         for lap in range(1, arguments.laps + 1):
@@ -53,7 +53,9 @@ def main() -> None:
             line += f" {np.isfinite(table[:, 0]).mean():8.1%} {taught / len(rows):7.1%}"
             if lap > 2:
                 yaw, pitch, roll, _, _, z, *channels = np.nanmean(table - reference, axis=0)
-                line += f" {yaw:+6.2f} {pitch:+6.2f} {roll:+6.2f} {z:+7.2f} {np.abs(channels).max():9.3f}"
+                line += f" {yaw:+6.2f} {pitch:+6.2f} {roll:+6.2f} {z:+7.2f} "
+                worst = int(np.abs(channels).argmax())
+                line += f" {channels[worst]:+.3f} {list(result.channels)[worst]}"
             print(line, flush=True)
 
 

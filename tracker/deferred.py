@@ -5,6 +5,7 @@ pyplot builds a font cache in the user's home. Here each loads when something fi
 """
 
 import sys
+import threading
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -14,6 +15,7 @@ _UNUSED = (
     "mediapipe.python.solutions.drawing_utils",
     "mediapipe.tasks.python",
 )
+_lock = threading.Lock()  # two threads that import MediaPipe at once break it
 
 
 class _Deferred(ModuleType):
@@ -24,8 +26,12 @@ class _Deferred(ModuleType):
 
 
 def import_mediapipe() -> None:
-    if "mediapipe" in sys.modules:
-        return
+    with _lock:
+        if "mediapipe" not in sys.modules:
+            _import()
+
+
+def _import() -> None:
     stand_ins = {name: _Deferred(name) for name in (*_UNUSED, "mediapipe.tasks")}
     sys.modules.update(stand_ins)
     try:

@@ -161,6 +161,24 @@ def test_a_stale_track_is_pointed_out_when_its_recording_fails(protopose, study,
     assert outcome.code == 1 and "is empty" in outcome.err and "from an earlier run" in outcome.err
 
 
+@posix
+def test_a_full_disk_fails_the_tracks_that_do_not_fit_and_leaves_none_in_part(
+    protopose, study, inline, demo_video
+):
+    import resource
+
+    shutil.copy(demo_video, study / "long.mp4")
+    protopose("track", study / "p1", "--out", "warm")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (8000, limits[1]))
+    try:
+        outcome = protopose("track", study, "--out", "out")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert outcome.code == 1 and "Cannot write out/long.csv" in outcome.err
+    assert set(tracks()) == {"p1/také.csv", "p 2%/také.csv"} and not drafts()
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -214,7 +232,7 @@ def test_a_dask_cluster_finishes_the_job_when_a_worker_is_killed_midway(protopos
     with (
         distributed.LocalCluster(
             n_workers=2,
-            threads_per_worker=1,
+            threads_per_worker=2,
             host="127.0.0.1",
             protocol="tcp://",
             dashboard_address="127.0.0.1:0",

@@ -1,6 +1,7 @@
 """One run over many recordings."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
@@ -83,6 +84,8 @@ class Batch:
 
     def _conclude(self, item: Item, future: Future[Report]) -> Item:
         def as_given(message: str) -> str:
+            draft = re.escape(str(item.job.desk / item.job.key)) + r"\.\w+\.part"
+            message = re.sub(draft, lambda _: str(self._ledger.folder / item.receipt.track), message)
             return message.replace(str(item.job.source), str(item.recording.path))
 
         try:

@@ -96,7 +96,8 @@ class DaskPool:
             import distributed
         except ImportError as error:
             raise ProtoposeError("--scheduler needs Dask: pip install 'protopose[cluster]'") from error
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in ("distributed", "distributed.client"):  # a lost scheduler is reported with its jobs
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:

@@ -8,14 +8,18 @@ import pkgutil
 import signal
 import sys
 from importlib import import_module
-
-import typer
+from typing import TYPE_CHECKING
 
 from tracker.cli import commands
 from tracker.errors import ProtoposeError
 
+if TYPE_CHECKING:
+    import typer
 
-def build_app() -> typer.Typer:
+
+def build_app() -> "typer.Typer":
+    import typer  # here, where an early Ctrl-C is caught
+
     app = typer.Typer(
         help="A webcam tracker that learns its user. With no command it opens the window.",
         add_completion=False,
@@ -45,6 +49,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         build_app()(prog_name="protopose")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     except ProtoposeError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:  # as when a library finds the disk full
