@@ -22,10 +22,10 @@ def test_exact_points_give_back_their_pose_and_gesture(pose, name, right):
     found, rotation, position = hand.place(
         np.column_stack([hands.LENS.project(solid), scale * depth]), right, hands.LENS
     )
-    assert np.abs(rotation - pose.rotation).max() < 0.1
-    assert np.linalg.norm(position - pose.position) < 0.08 * pose.z
+    assert np.abs(rotation - pose.rotation).max() < 0.02
+    assert np.linalg.norm(position - pose.position) < 0.01 * pose.z
     channels = hand.channels(hand.measures(found, -position @ rotation))
-    assert channels == pytest.approx([each == name for each in hand.spec["channels"]], abs=0.25)
+    assert channels == pytest.approx([float(each == name) for each in hand.spec["channels"]], abs=0.25)
 
 
 def test_flows_are_recovered_as_weights():

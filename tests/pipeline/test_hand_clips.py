@@ -69,5 +69,6 @@ def test_one_of_two_small_hands_is_kept(edit):
     """They open and close like a book, side by side."""
     results = follow("small-two-hands.mkv", EDITS[edit])[35:90]
     assert np.mean(column(results, "confidence") > 0) > 0.95
-    assert np.nanmax(np.abs(np.diff(column(results, "x") / column(results, "z")))) < 0.01
+    knuckles = [each.landmarks[9, 0] for each in results if each.pose]
+    assert np.ptp(knuckles) < 25  # pixels; the other hand's is 30 further
     assert not presses(results)

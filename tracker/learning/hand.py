@@ -37,7 +37,7 @@ class Hand:
         # The teacher's depth runs along the line of sight to the hand, as if it were in mid-frame.
         sight = rays[self.palm].mean(axis=0)
         square = sight @ sight
-        depth = square + (points[:, 2] - points[HEEL, 2]) / lens.focal
+        depth = square + (points[:, 2] - points[self.palm, 2].mean()) / lens.focal
         solid = rays * (depth / (rays @ sight))[:, None]
         seen, known = (x[self.palm] - x[self.palm].mean(axis=0) for x in (solid, self.rest(right)))
         solid *= math.sqrt(np.vdot(known, known) / np.vdot(seen, seen))
@@ -63,7 +63,7 @@ class Hand:
         thumb, index = (points[tip] for tip in PINCHING)
         apart = math.dist(thumb, index) / self.length
         deep = abs(math.dist(thumb, eye) - math.dist(index, eye)) / self.length
-        slack = np.interp(found["lead"], *_DEPTH_SLACK)
+        slack = float(np.interp(found["lead"], *_DEPTH_SLACK))
         found["gap"] = math.sqrt(max(apart**2 - deep**2, 0) + max(deep - slack, 0) ** 2)
         return found
 
