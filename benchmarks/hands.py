@@ -16,6 +16,7 @@ import argparse
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -76,8 +77,12 @@ def compare(frames: Iterable[tuple[np.ndarray, float]]) -> Comparison:
 
 
 def read(path: Path) -> Iterator[tuple[np.ndarray, float]]:
+    """Decoded in batches, since the decoder's threads work ahead, at the cost of whoever runs next."""
     with open_source(str(path)) as source:
-        yield from ((frame.image, frame.time) for frame in source)
+        frames = iter(source)
+        while batch := list(islice(frames, 60)):
+            time.sleep(0.1)
+            yield from ((frame.image, frame.time) for frame in batch)
 
 
 def frozen(path: Path, index: int) -> Iterator[tuple[np.ndarray, float]]:

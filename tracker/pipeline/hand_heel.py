@@ -23,7 +23,7 @@ _MOST_SLIP = 0.25  # palms in a frame, between the skin's move and the hand's
 _COVER = 0.3  # the share of a movement by which it may be bent towards the teacher's heel
 _LEAST_SPEED = 0.3  # palms a second; slower movements are aiming, and give no cover
 _SLACK, _RETURN_TIME = 0.15, 0.12  # a stray beyond this many palms decays in this many seconds
-_TREMOR, _TREMOR_TIME = 0.02, 0.035  # moves under this many palms are averaged over about this many seconds
+_TREMOR, _TREMOR_TIME = 0.02, 0.05  # moves under this many palms are averaged over about this many seconds
 
 
 class Heel:

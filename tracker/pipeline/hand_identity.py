@@ -42,13 +42,12 @@ class HandIdentity:
 
     def accepts(self, label: Label, seconds: float, *, unbroken: bool) -> bool:
         """Whether a label of the followed hand's region is of that hand. `unbroken`: the fit says so."""
+        self._note_followed(seconds)
         against = self._against(label)
         if self._known and (against > -_CLEAR if self.in_doubt else against > 0 and not unbroken):
             self._doubted_since = min(self._doubted_since, seconds)
             return seconds - self._doubted_since < _BENEFIT_OF_DOUBT
         self._vote(label, seconds)
-        acquainted = self.certain and seconds - self._found_at >= _ACQUAINTANCE
-        self._known |= acquainted and abs(self._votes) >= _SETTLED_VOTES
         return True
 
     def search(
@@ -61,6 +60,7 @@ class HandIdentity:
         away: float,
     ) -> Label | None:
         """Look for the user's hand, which was at `place` until `away` seconds ago."""
+        self._note_followed(seconds - away)
         offered = None
         for region in islice(self._candidates(frame, lookout, place, away), _MOST_CANDIDATES):
             label = self._teacher.label(frame, region)
@@ -92,6 +92,10 @@ class HandIdentity:
         yield from (region for distance, region in by_distance if distance < reach)
         if lookout.eager:
             yield place
+
+    def _note_followed(self, until: float) -> None:
+        acquainted = self.certain and until - self._found_at >= _ACQUAINTANCE
+        self._known |= acquainted and abs(self._votes) >= _SETTLED_VOTES
 
     def _against(self, label: Label) -> float:
         return -label.rightness if self.right else label.rightness

@@ -13,7 +13,7 @@ _TURNED, _MOST_TURN = 8.0, 18.0  # degrees
 _MOST_GESTURE = 0.2  # in any channel
 _PRESS, _RELEASE = 0.75, 0.4  # only the teacher takes `pinch` across these
 _READY = 1.35  # with the other fingers less far out than this, no pinch is near
-SOON, _LATER, _AUDIT = 0.09, 0.24, 0.6  # seconds
+SOON, _LATER, _AUDIT = 0.07, 0.24, 0.6  # seconds
 
 
 def patience(fit: HandFit, last: HandFit) -> float:
@@ -21,7 +21,7 @@ def patience(fit: HandFit, last: HandFit) -> float:
     lesson, pinch, before = fit.lesson, fit.channels[0], last.channels[0]
     changes = np.abs(fit.channels - lesson.channels).tolist()
     crosses = before <= _PRESS < pinch or pinch < _RELEASE <= before
-    if fit.palm_score < HELD or crosses or changes[0] > _MOST_GESTURE:
+    if fit.palm_score < HELD or crosses or max(changes) > _MOST_GESTURE:
         return 0.0
     if fit.pinch_score < _FINGER_MATCHED:
         ready = lesson.measures["others"] > _READY
@@ -32,7 +32,6 @@ def patience(fit: HandFit, last: HandFit) -> float:
         or fit.others_score < _FINGER_MATCHED
         or np.abs(fit.state.shape).max() > _MOST_BEND
         or turn > _MOST_TURN
-        or max(changes) > _MOST_GESTURE
         or (_RELEASE + _PRESS) / 2 < pinch <= _PRESS
     ):
         return SOON
