@@ -11,7 +11,7 @@ from tracker.learning.expressions import channel_names, channels_of_measures, me
 from tracker.learning.face import load_face
 from tracker.learning.keyframes import Keyframe, signature, thinned
 from tracker.learning.layout import face_layout, new_state
-from tracker.learning.learner import improve
+from tracker.learning.learner import Correct, improve
 from tracker.learning.likeness import Geometry, Likeness
 from tracker.learning.neutral import Neutral, evident_expression
 from tracker.lens import Lens
@@ -43,7 +43,7 @@ def test_the_grey_levels_correct_a_wrong_depth():
     ]
     likeness = Likeness.of((base, *views), geometry)
     for _ in range(6):
-        likeness = improve(likeness, REST, flows=False)
+        likeness = improve(likeness, REST, Correct.DEPTH)
     before, after = (np.std((each.mesh[inner] - true[inner])[:, 2]) for each in (geometry, likeness.geometry))
     assert after < 0.5 * before
 
@@ -69,7 +69,10 @@ def test_the_grey_levels_correct_a_flow_without_moving_the_head():
 
     shipped = likeness
     for _ in range(8):
-        likeness, shipped = improve(likeness, REST, flows=True), improve(shipped, REST, flows=False)
+        likeness, shipped = (
+            improve(likeness, REST, Correct.DEPTH_AND_FLOWS),
+            improve(shipped, REST, Correct.DEPTH),
+        )
     assert error(likeness) < 0.9 * error(shipped)
     assert np.abs(Pose.from_matrix(*likeness.keyframes[-1].state[:2])[:3]).max() < 0.4
 

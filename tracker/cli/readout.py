@@ -8,12 +8,11 @@ from rich.live import Live
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 from rich.text import Text
 
-from tracker.cli.terminal import console, tell
+from tracker.cli.terminal import console
 from tracker.outputs.base import Output
 from tracker.pipeline.result import Result
 from tracker.sources.base import Source
 
-__all__ = ["Readout", "console", "tell"]
 _REFRESH_SECONDS = 0.125
 _STRONGEST_SHOWN = 3
 

@@ -1,6 +1,7 @@
 """One round of learning: register every keyframe to the base image, then correct the geometry."""
 
 from dataclasses import replace
+from enum import Enum, auto
 
 import numpy as np
 
@@ -29,12 +30,18 @@ _MOST_DRIFT = 0.4  # cm; from the expression that a keyframe was taken with
 _AT_REST = 0.1  # a smaller shape weight is taken for a trick of the light, and left to the texture
 
 
-def improve(likeness: Likeness, rest: np.ndarray, flows: bool) -> Likeness:
-    """Keyframes are matched without texture prototypes, which would only confirm their old places.
+class Correct(Enum):
+    """What a round changes, besides the keyframes' places and so the texture prototypes."""
 
-    `flows` corrects the modes too. That suits a calibration, which shows each expression plainly. Done for
-    minutes on ordinary talk, it lets the modes wander from what they are named for.
-    """
+    NOTHING = auto()
+    DEPTH = auto()
+    # This suits a calibration, which shows each expression plainly. Done for minutes on ordinary talk, it
+    # lets the modes wander from what they are named for.
+    DEPTH_AND_FLOWS = auto()
+
+
+def improve(likeness: Likeness, rest: np.ndarray, correct: Correct) -> Likeness:
+    """Keyframes are matched without texture prototypes, which would only confirm their old places."""
     base, *others = likeness.keyframes
     if not others:
         return likeness
@@ -46,12 +53,15 @@ def improve(likeness: Likeness, rest: np.ndarray, flows: bool) -> Likeness:
         _sight(model, keyframe.pyramid, state, _REGISTER, evidence, seen, row)
     seen.shapes[:] -= base.state.shape
 
-    places = model.frames[0, :, :fine]
-    turns = np.degrees(np.arccos(np.minimum([line_of_sight(state) @ model.home for state in states], 1)))
-    rays = geometry.rays(places.T).T
-    depth, held, steps = refine_depth(seen, turns, rays, geometry.depth, rest - base.state.shape, layout)
-    geometry = replace(geometry, depth=depth, depth_variance=1 / (1 / layout.depth_variance[:fine] + held))
-    if flows:
+    places, steps = model.frames[0, :, :fine], np.zeros(seen.slopes.shape[:2])
+    if correct is not Correct.NOTHING:
+        turns = np.degrees(np.arccos(np.minimum([line_of_sight(state) @ model.home for state in states], 1)))
+        rays = geometry.rays(places.T).T
+        depth, held, steps = refine_depth(seen, turns, rays, geometry.depth, rest - base.state.shape, layout)
+        geometry = replace(
+            geometry, depth=depth, depth_variance=1 / (1 / layout.depth_variance[:fine] + held)
+        )
+    if correct is Correct.DEPTH_AND_FLOWS:
         fixes, variance, carried = refine_flows(seen, places, geometry.flow_fixes, layout)
         geometry = replace(geometry, flow_fixes=fixes, flow_variance=variance)
         for step, state, motion in zip(steps, states, carried, strict=True):

@@ -1,5 +1,6 @@
 """Learning one person while they are tracked: what to keep, and when there is time to study it."""
 
+from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import numpy as np
 from tracker.learning.expressions import channels_of_measures, measure_map, needs_true_rest
 from tracker.learning.eyes import Eyes, eye_frames
 from tracker.learning.keyframes import Keyframe, signature, thinned
-from tracker.learning.learner import improve
+from tracker.learning.learner import Correct, improve
 from tracker.learning.likeness import Likeness, with_texture_of
 from tracker.learning.neutral import Neutral, possible_smile
 from tracker.prototypes.model import State
@@ -21,6 +22,8 @@ _MOST_WAITING = 12
 # A round costs `_ROUND_COST` and 1 for each keyframe. Each frame earns from the first rate to the last.
 _ROUND_COST = 12
 _FIRST_RATE, _LAST_RATE, _RATE_DECAY = 1.3, 0.12, 0.94
+# Depth is corrected for some rounds after each view that is new, and is then left alone, so as not to drift.
+_DEPTH_ROUNDS, _VIEW_BIN = 8, 1.5
 SEASONED = 100  # rounds, from which learning goes at its last rate
 
 
@@ -41,6 +44,7 @@ class Student:
         self._credit = 0.0 if rounds else 2.0 * _ROUND_COST
         self._studying: Future[Likeness] | None = None
         self.clarity: float | None = None if reach is None else 1.0  # the best score that noise allows
+        self._views, self._depth_rounds = _views_of(likeness.keyframes), 0 if rounds else _DEPTH_ROUNDS
         self.audits, self._calibrated = 0, reach is not None
         self.adopt(likeness)
         _ = eyes.component
@@ -115,16 +119,23 @@ class Student:
         if self._studying is not None:
             self.adopt(self._studying.result())
         for _ in range(rounds):
-            self.adopt(_round(*self._homework(), flows=True))
+            self.adopt(_round(*self._homework()[:2], Correct.DEPTH_AND_FLOWS))
 
-    def _homework(self) -> tuple[Likeness, np.ndarray]:
+    def _homework(self) -> tuple[Likeness, np.ndarray, Correct]:
         keyframes = thinned([*self.likeness.keyframes, *self.waiting], MOST_KEYFRAMES)
-        self.waiting, self.rounds = [], self.rounds + 1
-        return replace(self.likeness, keyframes=tuple(keyframes)), self.neutral.rest
+        views = _views_of(self.waiting)
+        self._depth_rounds = _DEPTH_ROUNDS if views - self._views else self._depth_rounds - 1
+        self.waiting, self.rounds, self._views = [], self.rounds + 1, self._views | views
+        correct = Correct.DEPTH if self._depth_rounds > 0 else Correct.NOTHING
+        return replace(self.likeness, keyframes=tuple(keyframes)), self.neutral.rest, correct
+
+
+def _views_of(keyframes: Sequence[Keyframe]) -> set[tuple[int, ...]]:
+    return {tuple(np.round(signature(each.state)[:2] / _VIEW_BIN).astype(int)) for each in keyframes}
 
 
 @one_thread()
-def _round(likeness: Likeness, rest: np.ndarray, flows: bool = False) -> Likeness:
-    better = improve(likeness, rest, flows)
+def _round(likeness: Likeness, rest: np.ndarray, correct: Correct) -> Likeness:
+    better = improve(likeness, rest, correct)
     _ = better.model, better.geometry.ispm  # built here, which may be off the frame path
     return better

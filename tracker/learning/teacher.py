@@ -6,6 +6,7 @@ Neither answer depends on an earlier call. MediaPipe's own tracking goes stale b
 import math
 import os
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,7 @@ from tracker.deferred import import_mediapipe
 _CROP_SIDE = 192  # the mesh model's input
 _EYE_CORNERS = (33, 263)
 _MARGIN = 1.5  # the crop's side over the face's, as the model was trained
+_silence = threading.RLock()  # standard error is the whole process's
 _MESH_GRAPH = """
 input_stream: "image" input_stream: "roi" input_side_packet: "with_attention" output_stream: "landmarks"
 node {
@@ -63,16 +65,17 @@ class Region(NamedTuple):
 @contextmanager
 def silenced() -> Iterator[None]:
     """Import MediaPipe, and drop the start-up chatter that its native code writes to standard error."""
-    sys.stderr.flush()
-    kept = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        import_mediapipe()
-        yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
+    with _silence:
+        sys.stderr.flush()
+        kept = os.dup(2)
+        try:
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), 2)
+            import_mediapipe()
+            yield
+        finally:
+            os.dup2(kept, 2)
+            os.close(kept)
 
 
 def build_graph(text: str, side_inputs: Mapping[str, Any]) -> Any:

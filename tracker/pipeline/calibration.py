@@ -47,7 +47,9 @@ class Calibration(Tracker):
         super().__init__(None, fov, live=live)
         self._forget()
 
-    def _new_follower(self, profile: str | PathLike[str] | Profile | None, live: bool) -> FaceFollower:
+    def _new_follower(
+        self, profile: str | PathLike[str] | Profile | None, live: bool, smoothing: float
+    ) -> FaceFollower:
         self._face = FaceFollower(None, live, _GENEROSITY)
         return self._face
 

@@ -22,10 +22,7 @@ _AGREED = 0.07  # palms; a fit whose every point is this near the teacher's keep
 _SURPRISE = 0.3  # palms; a teacher this far from the fit had a poor crop, and is asked again
 _LONGEST_GAP = 0.5  # seconds; after more, nothing is assumed of the last frame
 _MOMENTUM = 0.8
-_DARK, _LIT = (
-    20.0,
-    45.0,
-)  # the range of grey levels on and around the hand
+_DARK, _LIT = 20.0, 45.0  # the range of grey levels on and around the hand
 _EASING = np.array([0.06, 0.06, 0.06, 0.3])  # seconds in which a new lesson's turn (3) and distance take over
 _UNPROVEN, _DOUBTFUL = 0.5, 0.2  # confidences: too low to click on, and too low to point with
 # The heel's ray is declared all but exact: with more doubt, the Smoother makes slow aiming stick and slip.
@@ -35,8 +32,7 @@ _DEVIATIONS = np.array([0.03, 0.03, 0.012, 0.002, 0.002, 0.6])  # radians and cm
 class HandFollower:
     pivot = np.array([0.0, 1.0, 1.0])  # the wrist joint, in cm from the heel
 
-    def __init__(self, live: bool, smoothing: float = 1.0) -> None:
-        """`live` changes nothing: a lesson is learned in less time than a frame's fit."""
+    def __init__(self, smoothing: float) -> None:
         hand = load_hand()
         self.channel_names, self.modes = tuple(hand.spec["channels"]), len(hand.modes)
         self.taught = False

@@ -49,13 +49,15 @@ class Tracker:
         self._fov: float = float(fov)
         self._target: str = target
         with one_thread():
-            self._follower: Follower = self._new_follower(profile, live)
+            self._follower: Follower = self._new_follower(profile, live, float(smoothing))
         self._smoother: Smoother = Smoother(float(smoothing), self._follower.pivot, self._follower.modes)
         self._frames: int = 0
         self._seconds: float = -math.inf
         self._closed: bool = False
 
-    def _new_follower(self, profile: str | PathLike[str] | Profile | None, live: bool) -> Follower:
+    def _new_follower(
+        self, profile: str | PathLike[str] | Profile | None, live: bool, smoothing: float
+    ) -> Follower:
         if not isinstance(profile, str | PathLike | Profile | None):
             raise ProtoposeError(f"A profile must be a path, not {profile!r}.")
         if self._target == "face":
@@ -65,7 +67,7 @@ class Tracker:
         if self._target == "hand":
             if profile is not None:
                 raise ProtoposeError("A profile is of a face: leave it out to track a hand.")
-            return HandFollower(live)
+            return HandFollower(smoothing)
         raise ProtoposeError(f"The target must be 'face' or 'hand', not {self._target!r}.")
 
     def update(self, frame: np.ndarray, seconds: float) -> Result:

@@ -9,9 +9,6 @@ import numpy as np
 
 from tracker.errors import ProtoposeError
 from tracker.sources.base import DEFAULT_RATE, MAX_SIDE, Frame, Source, check_size, turned
-from tracker.sources.kinds import IMAGE_SUFFIXES
-
-__all__ = ["IMAGE_SUFFIXES", "Images", "read_image"]
 
 
 def read_image(path: Path) -> np.ndarray:

@@ -21,7 +21,8 @@ from tracker.outputs.avatar.settings import BACKGROUND
 from tracker.outputs.base import Output
 from tracker.outputs.centring import REST
 from tracker.pipeline.result import Result
-from tracker.sources.images import IMAGE_SUFFIXES, read_image
+from tracker.sources.images import read_image
+from tracker.sources.kinds import IMAGE_SUFFIXES
 
 DEFAULT_SIZE = (1280, 720)
 SIDES = range(16, 4097)
