@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -11,6 +12,9 @@ from rigs import Receiver, write_video
 
 from tracker.cli.app import main
 from tracker.demo import clip
+
+# A shell's background job inherits an ignored Ctrl-C, and would pass that on to the commands under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Outcome(NamedTuple):

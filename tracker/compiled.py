@@ -17,6 +17,8 @@ _numba: Any = numba.config
 _PACKAGE = Path(__file__).parent
 # Reordered sums vectorise. NaN and infinity keep their meaning, so that a failed fit is seen to fail.
 _FAST = {"reassoc", "contract", "arcp", "nsz"}
+# Without inlining, a kernel calls one copy of another when fresh and a second when cached, which round apart.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": _FAST, "forceinline": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -24,7 +26,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     folder, usual = cache_folder(), _numba.CACHE_DIR
     _numba.CACHE_DIR = folder or ""  # read now, so other users of Numba are not affected
     try:
-        return numba.njit(cache=folder is not None, nogil=True, error_model="numpy", fastmath=_FAST)(function)
+        return numba.njit(cache=folder is not None, **_OPTIONS)(function)
     finally:
         _numba.CACHE_DIR = usual
 

@@ -262,4 +262,4 @@ def test_a_scheduler_that_is_not_there_is_one_line(protopose, study, unused_port
 def test_without_dask_the_extra_is_named(protopose, study, monkeypatch, unused_port):
     monkeypatch.setitem(sys.modules, "distributed", None)
     outcome = protopose("track", study, "--out", "out", "--scheduler", f"tcp://127.0.0.1:{unused_port}")
-    assert outcome.code == 1 and "protopose[cluster]" in outcome.err
+    assert outcome.code == 1 and "dask[distributed]" in outcome.err

@@ -95,7 +95,7 @@ class DaskPool:
         try:
             import distributed
         except ImportError as error:
-            raise ProtoposeError("--scheduler needs Dask: pip install 'protopose[cluster]'") from error
+            raise ProtoposeError("--scheduler needs Dask: pip install 'dask[distributed]'") from error
         for name in ("distributed", "distributed.client"):  # a lost scheduler is reported with its jobs
             logging.getLogger(name).setLevel(logging.CRITICAL)
         try:

@@ -101,7 +101,7 @@ def wayland(monkeypatch, tmp_path):
 
 def test_wayland_without_evdev_says_what_to_install(wayland, monkeypatch):
     monkeypatch.setitem(sys.modules, "evdev", None)
-    with pytest.raises(ProtoposeError, match=r"protopose\[mouse\]"):
+    with pytest.raises(ProtoposeError, match=r"pip install pynput evdev"):
         open_backend()
 
 
