@@ -24,6 +24,7 @@ _ROUND_COST = 12
 _FIRST_RATE, _LAST_RATE, _RATE_DECAY = 1.3, 0.12, 0.94
 # Depth is corrected for some rounds after each view that is new, and is then left alone, so as not to drift.
 _DEPTH_ROUNDS, _VIEW_BIN = 8, 1.5
+_LIVE_HASTE = 0.5  # a live run is long, and shares the computer
 SEASONED = 100  # rounds, from which learning goes at its last rate
 
 
@@ -43,6 +44,7 @@ class Student:
         self.waiting: list[Keyframe] = []
         self._credit = 0.0 if rounds else 2.0 * _ROUND_COST
         self._studying: Future[Likeness] | None = None
+        self.next_eyes: Future[Eyes] | None = None
         self.clarity: float | None = None if reach is None else 1.0  # the best score that noise allows
         self._views, self._depth_rounds = _views_of(likeness.keyframes), 0 if rounds else _DEPTH_ROUNDS
         self.audits, self._calibrated = 0, reach is not None
@@ -78,9 +80,15 @@ class Student:
         if self.neutral.observe(seconds, weights, self.measures):
             self._heed_rest()
 
-    def learn_eyes(self, pyramid: Pyramid, state: State, shape: np.ndarray) -> None:
-        self.eyes = self.eyes.with_example(pyramid, self.eye_frames, state, shape)
-        _ = self.eyes.component
+    def learn_eyes(
+        self, pyramid: Pyramid, state: State, shape: np.ndarray, background: Executor | None
+    ) -> None:
+        """Add an example. Only the first is waited for, if there is a `background`."""
+        example = self.eyes, pyramid, self.eye_frames, state, shape
+        if background is None or not len(self.eyes.marks):
+            self.eyes = _eyes_with(*example)
+        else:
+            self.next_eyes = background.submit(_eyes_with, *example)
 
     def renew_base(self, keyframe: Keyframe) -> None:
         """Take a resting frame for the base image and keep all else: the same face, on another day."""
@@ -102,12 +110,15 @@ class Student:
 
     def study(self, background: Executor | None) -> None:
         """Call once a frame. Runs a round if one has been earned: at once, or on `background`."""
+        if self.next_eyes is not None and self.next_eyes.done():
+            self.eyes, self.next_eyes = self.next_eyes.result(), None
         if self._studying is not None:
             if self._studying.done():
                 self.adopt(self._studying.result())
             return
         cost = _ROUND_COST + len(self._known)
-        self._credit = min(self._credit + _LAST_RATE + _FIRST_RATE * self.eagerness, 2.0 * cost)
+        haste = 1.0 if background is None else _LIVE_HASTE
+        self._credit = min(self._credit + _LAST_RATE + _FIRST_RATE * self.eagerness * haste, 2.0 * cost)
         if self.waiting and self._credit >= cost:
             self._credit -= cost
             if background is None:
@@ -132,6 +143,13 @@ class Student:
 
 def _views_of(keyframes: Sequence[Keyframe]) -> set[tuple[int, ...]]:
     return {tuple(np.round(signature(each.state)[:2] / _VIEW_BIN).astype(int)) for each in keyframes}
+
+
+@one_thread()
+def _eyes_with(eyes: Eyes, pyramid: Pyramid, frames: np.ndarray, state: State, shape: np.ndarray) -> Eyes:
+    more = eyes.with_example(pyramid, frames, state, shape)
+    _ = more.component
+    return more
 
 
 @one_thread()

@@ -52,8 +52,9 @@ class FaceFollower:
         self.taught = False
         self.notice: str | None = None
         self._teacher, self._lookout = FaceTeacher(), Lookout()
-        self._identity, self._tutor = Identity(self._teacher, profile), Tutor(self._teacher, generosity)
         self._background = ThreadPoolExecutor(1, "protopose-learning") if live else None
+        self._identity = Identity(self._teacher, profile)
+        self._tutor = Tutor(self._teacher, generosity, self._background)
         self._evidence = Evidence.empty(len(layout.spacing))
         self._last: Fit | None = None  # of the frame before, if it was tracked
         self._seen: Reading | None = None  # the latest, however long ago

@@ -29,7 +29,7 @@ def rehearse() -> None:
         Likeness.of((base,), Geometry.taught(shape, state)), Eyes.none(), Neutral(state.shape, 1)
     )
     fit = fit_face(student, scene, state.copy())
-    student.learn_eyes(fit.pyramid, state, shape)
+    student.learn_eyes(fit.pyramid, state, shape, None)
     read_eyes(student.eyes.component, fit.pyramid, student.eye_frames, state)
     student.keep(base, at_once=True)
     student.study_hard(1)

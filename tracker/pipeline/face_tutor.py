@@ -1,6 +1,7 @@
 """When a tracked frame is worth a call to the teacher, and what is then learned from it."""
 
 import math
+from concurrent.futures import Executor
 
 import numpy as np
 
@@ -31,7 +32,8 @@ _BEFORE_EYES, _BEFORE_KEYFRAME = 2, 3  # calls that must be in hand, so that som
 class Tutor:
     """`generosity` scales how often the teacher may be asked."""
 
-    def __init__(self, teacher: FaceTeacher, generosity: float) -> None:
+    def __init__(self, teacher: FaceTeacher, generosity: float, background: Executor | None) -> None:
+        self._background = background
         self._teacher, self._generosity, self._calls = teacher, generosity, _MOST_CALLS
         self._usual_score, self._unaudited, self._unasked = 1.0, 0, 0
 
@@ -58,7 +60,7 @@ class Tutor:
         self._unasked = 0 if scene.taught else self._unasked + 1
         audit = self._unaudited >= (_HOPEFUL_FRAMES if hopeful else _AUDIT_FRAMES)
         trouble = fit.score < self._usual_score - 0.15 or fit.scores[MOUTH_ZONE] < _STRANGE_MOUTH
-        new_eyes = self._wants_eyes(fit, eye_novelty)
+        new_eyes = student.next_eyes is None and self._wants_eyes(fit, eye_novelty)
         wanted = (
             (self._calls >= 1 and (audit or (trouble and self._unasked > 2)))
             or (self._calls >= _BEFORE_EYES and new_eyes)
@@ -77,8 +79,7 @@ class Tutor:
             self._unaudited = 0
         if scene.points is not None and (not len(student.eyes.marks) or new_eyes):
             shape = load_face().place(scene.points, scene.lens)[0]
-            with one_thread():
-                student.learn_eyes(fit.pyramid, fit.state, shape)
+            student.learn_eyes(fit.pyramid, fit.state, shape, self._background)
         return fit, audit and scene.points is not None
 
     def _wants_eyes(self, fit: Fit, novelty: float) -> bool:
