@@ -24,7 +24,7 @@ _ROUND_COST = 12
 _FIRST_RATE, _LAST_RATE, _RATE_DECAY = 1.3, 0.12, 0.94
 # Depth is corrected for some rounds after each view that is new, and is then left alone, so as not to drift.
 _DEPTH_ROUNDS, _VIEW_BIN = 8, 1.5
-_LIVE_HASTE = 0.5  # a live run is long, and shares the computer
+LIVE_HASTE = 0.5  # a live run is long, and shares the computer
 SEASONED = 100  # rounds, from which learning goes at its last rate
 
 
@@ -117,7 +117,7 @@ class Student:
                 self.adopt(self._studying.result())
             return
         cost = _ROUND_COST + len(self._known)
-        haste = 1.0 if background is None else _LIVE_HASTE
+        haste = 1.0 if background is None else LIVE_HASTE
         self._credit = min(self._credit + _LAST_RATE + _FIRST_RATE * self.eagerness * haste, 2.0 * cost)
         if self.waiting and self._credit >= cost:
             self._credit -= cost

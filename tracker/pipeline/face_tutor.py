@@ -10,7 +10,7 @@ from tracker.learning.face import load_face
 from tracker.learning.keyframes import Keyframe, degrees_turned, signature
 from tracker.learning.layout import AROUND_EYES, LOWER_ZONES, MOUTH_ZONE, UPPER_ZONES
 from tracker.learning.likeness import lower_face_symmetry
-from tracker.learning.student import Student
+from tracker.learning.student import LIVE_HASTE, Student
 from tracker.learning.teacher import FaceTeacher, Region
 from tracker.pipeline.face_fit import FAINT, SOUND, Fit, Scene, mesh_pixels, second_opinion, taught_state
 from tracker.prototypes.model import State
@@ -55,7 +55,8 @@ class Tutor:
 
         `hopeful` asks for audits more often, as a better base image or another model is being looked for.
         """
-        rate = self._generosity * (_LAST_RATE + _FIRST_RATE * student.eagerness)
+        haste = 1.0 if self._background is None else LIVE_HASTE
+        rate = self._generosity * (_LAST_RATE + _FIRST_RATE * student.eagerness * haste)
         self._calls, self._unaudited = min(self._calls + rate, _MOST_CALLS), self._unaudited + 1
         self._unasked = 0 if scene.taught else self._unasked + 1
         audit = self._unaudited >= (_HOPEFUL_FRAMES if hopeful else _AUDIT_FRAMES)
