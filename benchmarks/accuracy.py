@@ -20,13 +20,14 @@ from baselines import face_mesh, landmarker
 from scipy.spatial.transform import Rotation
 
 from tracker import Pose, Result, Tracker
+from tracker.calibration.calibrator import Calibration
 from tracker.demo.clip import CALIBRATION, DEMO
+from tracker.face.profile import Profile
+from tracker.face.template import load_face
 from tracker.ispm.baselines import fsm_reader, rigid_reader
-from tracker.learning.face import load_face
-from tracker.learning.profile import Profile
-from tracker.learning.teacher import FaceTeacher, Region
-from tracker.pipeline.calibration import Calibration
 from tracker.sources.opening import open_recording
+from tracker.teacher.face import FaceTeacher
+from tracker.teacher.region import Region
 
 MOST_BYTES = 2**31
 TEACHER_NOISE, FITTER_NOISE = 0.1, 1e-3  # cm, as the ISPM is told

@@ -25,17 +25,17 @@ import numpy as np
 from PIL import Image
 
 from tracker import Pose, Result, Tracker
+from tracker.avatar.cartoon import Cartoon
+from tracker.avatar.playback import Replay
+from tracker.avatar.portrait import Portrait
+from tracker.avatar.posture import Posture
+from tracker.avatar.recording import WeightsRecording, WeightsWriter
+from tracker.avatar.resynthesis import Resynthesis
+from tracker.avatar.settings import BACKGROUND
+from tracker.avatar.stage import Stage, backdrop
+from tracker.calibration.calibrator import Calibration
 from tracker.demo import clip
-from tracker.learning.profile import Profile
-from tracker.outputs.avatar.cartoon import Cartoon
-from tracker.outputs.avatar.playback import Replay
-from tracker.outputs.avatar.portrait import Portrait
-from tracker.outputs.avatar.posture import Posture
-from tracker.outputs.avatar.recording import Recording, WeightsWriter
-from tracker.outputs.avatar.resynthesis import Resynthesis
-from tracker.outputs.avatar.settings import BACKGROUND
-from tracker.outputs.avatar.stage import Stage, backdrop
-from tracker.pipeline.calibration import Calibration
+from tracker.face.profile import Profile
 from tracker.sources.base import Frame
 from tracker.sources.opening import open_source
 
@@ -137,7 +137,7 @@ def report_bandwidth(profile: Profile, frames: Sequence[Frame], results: Sequenc
         with WeightsWriter(path) as writer:
             for result in results:
                 writer.write(result)
-        recording = Recording(path)
+        recording = WeightsRecording(path)
         pictures = map(Replay(Resynthesis(profile), recording).draw, recording)
         quality = face_quality(frames, results, pictures)
         print(f"| weights | {path.stat().st_size / len(frames):.0f} | {quality} |")

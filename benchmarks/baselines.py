@@ -10,10 +10,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from tracker.learning.face import load_face
-from tracker.learning.teacher import silenced
-from tracker.lens import Lens
-from tracker.pipeline.result import Pose
+from tracker.face.template import load_face
+from tracker.geometry.lens import Lens
+from tracker.teacher.face import silenced
+from tracker.tracking.result import Pose
 
 Estimator = Callable[[np.ndarray, float], dict[str, Any]]
 

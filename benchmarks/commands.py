@@ -158,8 +158,8 @@ def time_api(folder: Path) -> None:
     tracker = timed("import tracker", lambda: __import__("tracker"))
     timed("tracker.Tracker", lambda: tracker.Tracker)
     timed("the first Tracker()", tracker.Tracker).close()
-    from tracker.learning.profile import Profile
-    from tracker.pipeline.calibration import Calibration
+    from tracker.calibration.calibrator import Calibration
+    from tracker.face.profile import Profile
     from tracker.sources.opening import open_source
 
     with timed("open_source()", lambda: open_source(str(folder / "small.mp4"))) as source:

@@ -12,8 +12,8 @@ from dataclasses import replace
 import numpy as np
 
 from tracker import Tracker
+from tracker.calibration.calibrator import Calibration
 from tracker.demo import clip
-from tracker.pipeline.calibration import Calibration
 
 
 def report(name: str, frames: list[np.ndarray], profile=None) -> None:

@@ -23,8 +23,8 @@ import cv2
 import numpy as np
 
 from tracker import Tracker
-from tracker.learning.teacher import silenced
 from tracker.sources.opening import open_source
+from tracker.teacher.face import silenced
 
 PALM, WINDOW = [0, 5, 9, 13, 17], 12
 NOWHERE = np.full((21, 2), np.nan)

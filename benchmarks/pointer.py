@@ -26,17 +26,17 @@ from baselines import landmarker
 from scipy.ndimage import find_objects, label
 
 from tracker import Pose, Result, Tracker
-from tracker.learning.teacher import silenced
-from tracker.lens import Lens
-from tracker.outputs.pointer.aiming import HandAim, HeadAim
-from tracker.outputs.pointer.backends import USUAL_SCREEN, Backend
-from tracker.outputs.pointer.device import Device
-from tracker.outputs.pointer.gestures import levels
-from tracker.outputs.pointer.mouse import Mouse
-from tracker.outputs.pointer.screens import Desktop, Rect, whole
-from tracker.outputs.pointer.settings import GESTURES, NOTHING, MouseSettings
-from tracker.outputs.pointer.steering import REACH, Steering
+from tracker.geometry.lens import Lens
+from tracker.mouse.aiming import HandAim, HeadAim
+from tracker.mouse.backends import USUAL_SCREEN, Backend
+from tracker.mouse.device import PointerDevice
+from tracker.mouse.gestures import levels
+from tracker.mouse.mouse import Mouse
+from tracker.mouse.screens import Desktop, Rect, whole
+from tracker.mouse.settings import GESTURES, NOTHING, MouseSettings
+from tracker.mouse.steering import REACH, Steering
 from tracker.sources.opening import open_source
+from tracker.teacher.face import silenced
 
 FOV, ROOM, WINDOW = 60, 8, 12
 LARGE = Rect(0, 0, ROOM * USUAL_SCREEN.width, ROOM * USUAL_SCREEN.height)
@@ -137,7 +137,7 @@ def run_mouse(
 ) -> tuple[np.ndarray, list]:
     """The pointer at each frame, NaN where it is not being moved; and the time and cause of each press."""
     notebook, path = Notebook(screen), []
-    with Mouse(settings, Device(notebook, watched=False)) as mouse:
+    with Mouse(settings, PointerDevice(notebook, watched=False)) as mouse:
         for result in results:
             mouse.write(result)
             path.append(notebook.at if mouse.state in ("pointing", "weak") else NOWHERE)

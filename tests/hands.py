@@ -8,9 +8,9 @@ from scenes import column
 from scipy.spatial.transform import Rotation
 
 from tracker.demo import clip
-from tracker.learning.hand import load_hand
-from tracker.lens import Lens
-from tracker.pipeline.result import Pose
+from tracker.geometry.lens import Lens
+from tracker.hand.template import load_hand
+from tracker.tracking.result import Pose
 
 SIZE = (480, 360)
 LENS = Lens.from_fov(*SIZE, 60)

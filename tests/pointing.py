@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from tracker.mouse.backends import USUAL_SCREEN, Backend
+from tracker.mouse.device import PointerDevice
+from tracker.mouse.dwell import TILES
+from tracker.mouse.mouse import Mouse
+from tracker.mouse.settings import MouseSettings
 from tracker.outputs.base import Controls
-from tracker.outputs.pointer.backends import USUAL_SCREEN, Backend
-from tracker.outputs.pointer.device import Device
-from tracker.outputs.pointer.dwell import TILES
-from tracker.outputs.pointer.mouse import Mouse
-from tracker.outputs.pointer.settings import MouseSettings
-from tracker.pipeline.result import Pose, Result
+from tracker.tracking.result import Pose, Result
 
 MOUTH, SMILE = {"jawOpen": 0.8}, {"mouthSmileLeft": 0.9, "mouthSmileRight": 0.9}
 BROWS = {"browInnerUp": 0.9, "browOuterUpLeft": 0.9, "browOuterUpRight": 0.9}
@@ -50,7 +50,7 @@ class Sitter:
         self.settings = MouseSettings(**settings)
         self.mouse = output or Mouse(
             self.settings,
-            Device(self.desk, watched=watched),
+            PointerDevice(self.desk, watched=watched),
             self.controls,
             show=lambda view: setattr(self, "view", view),
             save=self.saved.update,

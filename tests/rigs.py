@@ -16,8 +16,8 @@ import cv2
 import numpy as np
 
 from tracker.outputs.base import Output
-from tracker.pipeline.result import Pose, Result
 from tracker.sources.base import Frame, Source
+from tracker.tracking.result import Pose, Result
 
 AHEAD = Pose(0.0, 0.0, 0.0, 0.0, 0.0, 60.0)
 

@@ -13,11 +13,11 @@ import numpy as np
 
 from tracker.errors import ProtoposeError
 from tracker.outputs.base import Controls, Output, PictureOutput
-from tracker.pipeline.result import Result
 from tracker.sources.base import Frame, Source
+from tracker.tracking.result import Result
 
 if TYPE_CHECKING:
-    from tracker.learning.profile import Profile
+    from tracker.face.profile import Profile
 
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -178,7 +178,7 @@ def learn_profile(
     source: Source, fov: float, outputs: Iterable[Output] = ()
 ) -> tuple["Profile | None", Summary]:
     """A first pass over a recording. There is no profile if it shows no face, or if a signal stops it."""
-    from tracker.pipeline.calibration import Calibration
+    from tracker.calibration.calibrator import Calibration
 
     with Calibration(fov) as calibration:
         summary = Loop(source, calibration, outputs).run()

@@ -106,7 +106,7 @@ class Settings:
         """Use and save a section. If the file cannot take it, it still holds for this run."""
         import tomli_w
 
-        from tracker.archive import replacing
+        from tracker.support.archive import replacing
 
         old, self._sections[type(section)] = self.get(type(section)), section
         changes = {name: value for name, value in vars(section).items() if value != getattr(old, name)}

@@ -12,9 +12,9 @@ from pythonosc.osc_packet import OscPacket
 from rigs import spawn, wait_until, write_video
 from scipy.spatial.transform import Rotation
 
+from tracker.avatar.recording import WeightsWriter
+from tracker.calibration.calibrator import Calibration
 from tracker.demo import clip
-from tracker.outputs.avatar.recording import WeightsWriter
-from tracker.pipeline.calibration import Calibration
 from tracker.sources.opening import open_source
 
 

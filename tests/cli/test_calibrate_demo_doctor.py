@@ -4,7 +4,7 @@ import pytest
 from rigs import numbered, write_video
 
 from tracker.cli import checks
-from tracker.learning.profile import Profile
+from tracker.face.profile import Profile
 from tracker.sources.opening import open_source
 
 

@@ -12,9 +12,9 @@ from pointing import Bystander
 from rigs import MjpegServer, spawn, wait_until, write_video
 
 from tracker import Tracker
+from tracker.calibration.guide import Guide, load_routine
 from tracker.demo import clip
-from tracker.guide import Guide, load_routine
-from tracker.pipeline.result import Result
+from tracker.tracking.result import Result
 
 OPEN = {"jawOpen": 0.9}
 
@@ -207,7 +207,7 @@ def test_a_dry_run_will_not_overwrite_its_source(protopose, demo_video):
 
 
 def test_starting_at_login_keeps_the_settings(protopose, config_folder, tmp_path, monkeypatch):
-    monkeypatch.setattr("tracker.outputs.pointer.login.login_file", lambda: tmp_path / "start" / "entry")
+    monkeypatch.setattr("tracker.mouse.login.login_file", lambda: tmp_path / "start" / "entry")
     assert protopose("mouse", "--at-login", "--dwell", 0.8, "--bind", "Left-Wink=Right Click").code == 0
     assert "--wait" in (tmp_path / "start" / "entry").read_text()
     saved = tomllib.loads((config_folder / "settings.toml").read_text())["mouse"]

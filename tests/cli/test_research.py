@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from tracker.demo import clip
 from tracker.outputs.openface import LANDMARKS, openface_pose
-from tracker.pipeline.result import Pose
+from tracker.tracking.result import Pose
 
 
 def table(text):

@@ -6,9 +6,9 @@ import pytest
 from scipy.ndimage import center_of_mass
 
 from tracker import Pose
+from tracker.avatar.puppet import Puppet
 from tracker.demo import clip
-from tracker.lens import Lens
-from tracker.outputs.avatar.puppet import Puppet
+from tracker.geometry.lens import Lens
 
 
 def test_the_same_shot_twice_is_the_same_and_its_noise_is_as_asked():

@@ -2,7 +2,6 @@ import cv2
 import numpy as np
 import pytest
 
-from tracker.archive import write_archive
 from tracker.errors import ProtoposeError
 from tracker.objects.drawings import parse_drawing
 from tracker.objects.examples import Prototype, read_image
@@ -10,6 +9,7 @@ from tracker.objects.matching import match, usual_start
 from tracker.objects.model import ObjectModel
 from tracker.papers.cartoon_face import cartoon_svg
 from tracker.papers.cartoons import cartoon_model
+from tracker.support.archive import write_archive
 
 TEXT = cartoon_svg({"smile": 0.7, "eye_spacing": -0.6, "jaw_width": 0.5})
 NOVEL = parse_drawing(TEXT.encode())

@@ -14,7 +14,7 @@ from tracker.objects.tables import read_landmarks, write_landmarks
 from tracker.papers.cartoon_face import cartoon_svg
 from tracker.papers.views import make_views
 from tracker.papers.wire_face import load_wire_face
-from tracker.pipeline.result import Pose
+from tracker.tracking.result import Pose
 
 
 def run(*words):

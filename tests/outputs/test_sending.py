@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from tracker import Pose, ProtoposeError
 from tracker.outputs import opentrack
 from tracker.outputs.centring import NECK
-from tracker.outputs.destinations import open_destination
+from tracker.run.destinations import open_destination
 
 
 def send(destination, *stretches):

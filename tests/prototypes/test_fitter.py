@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial import Delaunay
 from scipy.spatial.transform import Rotation
 
-from tracker.lens import Lens
+from tracker.geometry.lens import Lens
 from tracker.prototypes.cells import Evidence, place_cells, sample_cells
 from tracker.prototypes.component import Component, Grid, analyse_patch, learn_analysis, normalise
 from tracker.prototypes.fitter import Search, match, scores, solve_in_place

@@ -6,8 +6,8 @@ from pointing import MOUTH, Bystander, Desk, Sitter
 from rigs import MjpegServer, wait_until
 
 from tracker.demo import clip
-from tracker.outputs.pointer.screens import Rect
-from tracker.outputs.pointer.settings import MouseSettings
+from tracker.mouse.screens import Rect
+from tracker.mouse.settings import MouseSettings
 from tracker.settings import CameraSettings, Settings
 from tracker.ui.engine import Feed
 from tracker.ui.qt import start_qt
@@ -27,12 +27,12 @@ def sitting():
 @pytest.fixture
 def window(wait, sitting, config_folder, monkeypatch):
     """With the mouse switched on, and pointing."""
-    from tracker.ui import lifeline
+    from tracker.ui import revert_timer
     from tracker.ui.window import Window
 
     monkeypatch.setattr(cv2_enumerate_cameras, "enumerate_cameras", lambda backend: [])
-    monkeypatch.setattr(lifeline, "_TRIAL_SECONDS", 1.0)
-    monkeypatch.setattr("tracker.outputs.pointer.mouse._CENTRE_SECONDS", 0.2)
+    monkeypatch.setattr(revert_timer, "_TRIAL_SECONDS", 1.0)
+    monkeypatch.setattr("tracker.mouse.mouse._CENTRE_SECONDS", 0.2)
     (config_folder / "settings.toml").write_text("[window]\noutputs = 'mouse'")
     with MjpegServer(sitting) as camera:
         window = Window(Settings(), Feed("other", camera.url))

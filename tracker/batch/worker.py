@@ -8,15 +8,15 @@ from functools import partial
 
 from tracker.batch.job import Job, Report, digest
 from tracker.errors import ProtoposeError
-from tracker.first_run import announcing_compilation
 from tracker.loop import Loop, learn_profile
 from tracker.outputs.base import Output
 from tracker.outputs.files import cannot_write
 from tracker.outputs.rows import CsvFile
-from tracker.pipeline.result import Result
 from tracker.pipeline.tracker import Tracker
 from tracker.sources.base import Source
 from tracker.sources.opening import open_recording
+from tracker.support.first_run import announcing_compilation
+from tracker.tracking.result import Result
 
 _GAUGE_SECONDS = 0.25
 

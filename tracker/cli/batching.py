@@ -55,8 +55,8 @@ def _check(recipe: Recipe) -> None:
     check_rate(recipe.fps)
     check_turn(recipe.rotate)
     if (recipe.profile, recipe.fov, recipe.smoothing) != (None, Recipe.fov, Recipe.smoothing):
-        from tracker.first_run import announcing_compilation
         from tracker.pipeline.tracker import Tracker
+        from tracker.support.first_run import announcing_compilation
 
         with announcing_compilation(tell):
             Tracker(recipe.profile, recipe.fov, target=recipe.target, smoothing=recipe.smoothing).close()

@@ -40,8 +40,8 @@ def run_checks(source: str | None) -> Iterator[tuple[str, Finding]]:
 
 
 def check_settings(settings: Settings) -> Finding:
-    from tracker.outputs.avatar.settings import AvatarSettings
-    from tracker.outputs.pointer.settings import MouseSettings
+    from tracker.avatar.settings import AvatarSettings
+    from tracker.mouse.settings import MouseSettings
 
     for kind in (CameraSettings, TrackingSettings, HotkeySettings, MouseSettings, AvatarSettings):
         settings.get(kind)
@@ -80,7 +80,7 @@ def check_display() -> Finding:
 
 
 def check_pointer() -> Finding:
-    from tracker.outputs.pointer.backends import open_backend
+    from tracker.mouse.backends import open_backend
 
     try:
         open_backend().close()
@@ -90,8 +90,8 @@ def check_pointer() -> Finding:
 
 
 def check_hotkeys(settings: Settings) -> Finding:
-    from tracker.hotkeys import Hotkeys
     from tracker.outputs.base import Controls
+    from tracker.run.hotkeys import Hotkeys
 
     keys = settings.get(HotkeySettings)
     with Hotkeys(keys, Controls()) as hotkeys:

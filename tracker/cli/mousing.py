@@ -12,13 +12,13 @@ from typing import Any
 from tracker.cli.running import Run
 from tracker.cli.terminal import tell
 from tracker.errors import ProtoposeError
-from tracker.outputs.pointer.backends import Backend, open_backend
-from tracker.outputs.pointer.clicking import Memory
-from tracker.outputs.pointer.device import Device
-from tracker.outputs.pointer.dry_run import DryRun
-from tracker.outputs.pointer.login import start_at_login
-from tracker.outputs.pointer.mouse import Mouse, View
-from tracker.outputs.pointer.settings import GESTURES, MouseSettings
+from tracker.mouse.backends import Backend, open_backend
+from tracker.mouse.clicking import Memory
+from tracker.mouse.device import PointerDevice
+from tracker.mouse.dry_run import DryRun
+from tracker.mouse.login import start_at_login
+from tracker.mouse.mouse import Mouse, MouseView
+from tracker.mouse.settings import GESTURES, MouseSettings
 from tracker.settings import Settings, TrackingSettings
 from tracker.sources.base import Frame, Source
 
@@ -45,7 +45,7 @@ def backend_for(settings: MouseSettings, dry_run: Path | None) -> Backend:
 
 def saved_profile(saved: Settings) -> Path | None:
     """The one chosen in the window. If it has gone bad, the user still needs a pointer."""
-    from tracker.learning.profile import Profile
+    from tracker.face.profile import Profile
 
     if name := saved.get(TrackingSettings).profile:
         try:
@@ -70,7 +70,7 @@ def run_mouse(run: Run, settings: MouseSettings, backend: Backend, *, dry: bool)
             tell(str(error))
 
     def new_mouse(settings: MouseSettings, backend: Backend) -> Mouse:
-        device = Device(backend, watched=run.source.live or not dry)
+        device = PointerDevice(backend, watched=run.source.live or not dry)
         return Mouse(settings, device, run.controls, show=show, save=save, memory=memory)
 
     screen = None if dry else _Screen.open(run.source)
@@ -137,5 +137,5 @@ class _Screen(Source):
             self._app.processEvents()
         self.problem = self._source.problem
 
-    def show(self, view: View | None) -> None:
+    def show(self, view: MouseView | None) -> None:
         self.overlay.present(view)

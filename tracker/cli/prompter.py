@@ -6,11 +6,11 @@ import threading
 from rich.console import RenderableType
 from rich.text import Text
 
+from tracker.calibration.guide import Guide
 from tracker.cli.readout import Readout
 from tracker.cli.terminal import console, tell
-from tracker.guide import Guide
-from tracker.pipeline.result import Result
 from tracker.sources.base import Source
+from tracker.tracking.result import Result
 
 
 class Prompter(Readout):

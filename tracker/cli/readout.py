@@ -10,8 +10,8 @@ from rich.text import Text
 
 from tracker.cli.terminal import console
 from tracker.outputs.base import Output
-from tracker.pipeline.result import Result
 from tracker.sources.base import Source
+from tracker.tracking.result import Result
 
 _REFRESH_SECONDS = 0.125
 _STRONGEST_SHOWN = 3

@@ -10,19 +10,19 @@ import typer
 from tracker.cli.readout import Readout
 from tracker.cli.terminal import console, counted, tell
 from tracker.errors import ProtoposeError
-from tracker.hotkeys import Hotkeys
 from tracker.loop import Estimator, Loop, Summary, learn_profile
 from tracker.outputs.base import Controls, Output
-from tracker.outputs.destinations import open_destination
 from tracker.outputs.files import check_outputs
 from tracker.outputs.rows import JsonLines
+from tracker.run.destinations import open_destination
+from tracker.run.hotkeys import Hotkeys
 from tracker.settings import CameraSettings, HotkeySettings, Settings
 from tracker.sources.base import DEFAULT_RATE, Source
 from tracker.sources.kinds import check_turn, typed_path
 from tracker.sources.opening import open_camera, open_recording, open_source
 
 if TYPE_CHECKING:
-    from tracker.learning.profile import Profile
+    from tracker.face.profile import Profile
 
 
 class Run:
@@ -73,7 +73,7 @@ class Run:
             opened.enter_context(self.source)
             check_outputs(writes, [*self.source.files, profile, *reads])
             if console.is_terminal:
-                from tracker.first_run import announcing_compilation
+                from tracker.support.first_run import announcing_compilation
 
                 opened.enter_context(announcing_compilation(tell))
             self._opened = opened.pop_all()

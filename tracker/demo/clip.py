@@ -12,11 +12,11 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 
-from tracker.lens import Lens
-from tracker.outputs.avatar.likeness import Likeness
-from tracker.outputs.avatar.puppet import Puppet
+from tracker.avatar.cutout import Cutout
+from tracker.avatar.puppet import Puppet
+from tracker.geometry.lens import Lens
 from tracker.outputs.centring import NECK
-from tracker.pipeline.result import Pose, Result
+from tracker.tracking.result import Pose, Result
 
 REST = Pose(0, 0, 0, 0, -2, 55)
 CHANNELS = (
@@ -74,7 +74,7 @@ def photograph() -> np.ndarray:
 @cache
 def puppet(person: int = 0) -> Puppet:
     """Person 0 is the photograph. Person 1 is made from it to look like someone else."""
-    return Puppet(Likeness.from_picture(_stranger(photograph()) if person else photograph()))
+    return Puppet(Cutout.from_picture(_stranger(photograph()) if person else photograph()))
 
 
 def render(

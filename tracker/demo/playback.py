@@ -7,8 +7,8 @@ import numpy as np
 
 from tracker.demo.clip import Clip, puppet
 from tracker.outputs.base import Output
-from tracker.pipeline.result import Result
 from tracker.sources.base import Frame, Source
+from tracker.tracking.result import Result
 
 
 class ClipSource(Source):

@@ -12,9 +12,9 @@ import math
 
 import numpy as np
 
-from tracker.compiled import kernel
 from tracker.ispm.angles import product, read_rotation, towards, turn
 from tracker.ispm.catt import BASIS_CAMERAS, catt_of_cameras
+from tracker.support.compiled import kernel
 
 _MAX_STEPS = 60
 _SETTLED = 2e-4  # a step that moves the landmarks by less than this share of their spread is the last

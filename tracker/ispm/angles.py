@@ -11,8 +11,8 @@ from functools import cache
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from tracker.compiled import kernel
 from tracker.ispm.catt import BASIS_CAMERAS, catt_of_cameras
+from tracker.support.compiled import kernel
 
 POLYNOMIAL_RANGE = math.radians(100)  # from the frontal view
 _DEGREE = 13

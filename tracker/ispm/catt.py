@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from tracker.compiled import kernel
 from tracker.errors import ProtoposeError
 from tracker.ispm.fsm import centred, checked_views, normalised
+from tracker.support.compiled import kernel
 
 _COS, _SIN = math.cos(math.radians(20)), math.sin(math.radians(20))
 # (2, 2, 3): the cameras B and C of the two basis views, in which the object is turned by 20 degrees each way.

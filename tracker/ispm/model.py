@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.archive import read_archive, write_archive
 from tracker.errors import ProtoposeError
 from tracker.ispm.alignment import align, read_view
 from tracker.ispm.angles import face_on, fitted_polynomials, nearest_rotation
 from tracker.ispm.catt import BASIS_CAMERAS, FEWEST_POINTS, synthesise
+from tracker.support.archive import read_archive, write_archive
 
 _STIFF_NOISE = 0.05  # of the landmarks' RMS radius: the first fit from a cold start hardly bends the shape
 _STACKED_CAMERAS = BASIS_CAMERAS.reshape(4, 3)

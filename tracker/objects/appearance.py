@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from tracker.geometry.lens import Lens
 from tracker.ispm.fsm import LinearModel
-from tracker.lens import Lens
 from tracker.objects.canvas import Mesh, Placement
 from tracker.objects.flows import affine_flows
 from tracker.prototypes.cells import FACING, Evidence, place_cells, sample_cells

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.archive import read_archive, write_archive
 from tracker.errors import ProtoposeError
 from tracker.ispm.fsm import LinearModel, aligned, gpa, on_a_line, radius
 from tracker.objects.appearance import Appearance, learn_appearance
@@ -22,6 +21,7 @@ from tracker.objects.examples import (
 )
 from tracker.objects.flows import checked_parts, is_affine, learn_flows, owners_of
 from tracker.objects.labels import LabelMap
+from tracker.support.archive import read_archive, write_archive
 
 _KIND, _VERSION = "object model", 1
 _DRAWING_BLUR = 1.5

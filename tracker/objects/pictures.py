@@ -5,9 +5,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tracker.archive import replacing
 from tracker.objects.canvas import MARGIN
 from tracker.objects.model import ObjectModel
+from tracker.support.archive import replacing
 
 _DEVIATIONS = (-2, -1, 0, 1, 2)
 _TRIM = MARGIN - 24

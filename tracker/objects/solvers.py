@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tracker.compiled import kernel
 from tracker.objects.appearance import Appearance, fold_similarity
 from tracker.prototypes.cells import (
     FACING,
@@ -24,6 +23,7 @@ from tracker.prototypes.fitter import (
 )
 from tracker.prototypes.model import Model, State
 from tracker.prototypes.pyramid import Pyramid
+from tracker.support.compiled import kernel
 
 _RIGID = 6  # the fitter's first unknowns, a turn and a move in space, which stay frozen here
 _STEPS_DRAWN, _STEPS_PHOTOGRAPHED = 12, 4

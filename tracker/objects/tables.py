@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from tracker.archive import replacing
 from tracker.errors import ProtoposeError
+from tracker.support.archive import replacing
 
 LANDMARK_SUFFIXES = (".pts", ".csv")
 MAX_TEXT_BYTES = 2**20

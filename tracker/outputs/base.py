@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from tracker.pipeline.result import Result
+from tracker.tracking.result import Result
 
 
 class Output:

@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from tracker.pipeline.result import Pose, Result
+from tracker.tracking.result import Pose, Result
 
 REST = Pose(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 NECK = (0.0, 7.5, 8.0)  # cm below and behind the point between the eyes

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tracker.learning.face import MESH_POINTS, load_face
-from tracker.pipeline.result import Result
+from tracker.face.template import MESH_POINTS, load_face
+from tracker.tracking.result import Result
 
 Colour = tuple[int, int, int]  # RGB
 

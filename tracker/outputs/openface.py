@@ -2,7 +2,7 @@
 
 import math
 
-from tracker.pipeline.result import Pose, Result
+from tracker.tracking.result import Pose, Result
 
 SEPARATOR = ", "
 COLUMNS = (

@@ -5,7 +5,7 @@ import struct
 from tracker.outputs.base import Output
 from tracker.outputs.centring import REST, Centring
 from tracker.outputs.udp import UdpLink
-from tracker.pipeline.result import Pose, Result
+from tracker.tracking.result import Pose, Result
 
 _PACKET = struct.Struct("<6d")  # X left, Y up, Z back in cm; yaw right, pitch up, roll left in degrees
 

@@ -12,7 +12,7 @@ from tracker.outputs import marks
 from tracker.outputs.base import PictureOutput
 from tracker.outputs.marks import Colour
 from tracker.outputs.video import VideoWriter
-from tracker.pipeline.result import Result
+from tracker.tracking.result import Result
 
 _HEIGHTS = (480, 1080)  # the picture is scaled to lie between these
 _WIDEST = 1920

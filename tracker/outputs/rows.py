@@ -13,7 +13,7 @@ from tracker.outputs import openface
 from tracker.outputs.base import Output
 from tracker.outputs.centring import REST, Centring
 from tracker.outputs.files import cannot_write
-from tracker.pipeline.result import Result
+from tracker.tracking.result import Result
 
 _FLUSH_SECONDS = 0.02
 _POINTS = {"face": 468, "hand": 21}

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from tracker.archive import replacing
 from tracker.objects.matching import Match
 from tracker.papers.views import YAWS, Modes
 from tracker.papers.wire_face import load_wire_face
+from tracker.support.archive import replacing
 
 _COLOURS = ("#b2182b", "#8c8c8c", "#2166ac")
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.archive import replacing
 from tracker.errors import ProtoposeError
 from tracker.objects.examples import Prototype
 from tracker.papers import cartoons, figures, photographs, views
+from tracker.support.archive import replacing
 
 _SHOWN = 8  # matches in a figure
 _DRAWS = 15  # of the 39 views' noise

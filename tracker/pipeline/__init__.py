@@ -1,1 +1,1 @@
-"""From frames to Results."""
+"""The public Tracker."""

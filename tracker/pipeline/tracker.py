@@ -9,14 +9,14 @@ from typing import Self
 import numpy as np
 
 from tracker.errors import ProtoposeError
-from tracker.learning.profile import Profile
-from tracker.lens import Lens
-from tracker.pipeline.face_follower import FaceFollower
-from tracker.pipeline.follower import Follower
-from tracker.pipeline.hand_follower import HandFollower
-from tracker.pipeline.result import Pose, Result
-from tracker.pipeline.smoothing import Smoother
-from tracker.threads import one_thread
+from tracker.face.follower import FaceFollower
+from tracker.face.profile import Profile
+from tracker.geometry.lens import Lens
+from tracker.hand.follower import HandFollower
+from tracker.support.threads import one_thread
+from tracker.tracking.follower import Follower
+from tracker.tracking.pose_filter import PoseFilter
+from tracker.tracking.result import Pose, Result
 
 MAX_FRAME_SIDE = 8192
 FOV_LIMITS = (10.0, 150.0)
@@ -50,7 +50,7 @@ class Tracker:
         self._target: str = target
         with one_thread():
             self._follower: Follower = self._new_follower(profile, live, float(smoothing))
-        self._smoother: Smoother = Smoother(float(smoothing), self._follower.pivot, self._follower.modes)
+        self._filter: PoseFilter = PoseFilter(float(smoothing), self._follower.pivot, self._follower.modes)
         self._frames: int = 0
         self._seconds: float = -math.inf
         self._closed: bool = False
@@ -80,7 +80,7 @@ class Tracker:
         if reading is None:
             nothing = dict.fromkeys(follower.channel_names)
             return Result(self._frames - 1, self._seconds, 0.0, None, nothing, lens, None, None, *about)
-        rotation, position, values = self._smoother.update(self._seconds, reading)
+        rotation, position, values = self._filter.update(self._seconds, reading)
         pose = Pose.from_matrix(rotation, position)
         channels = dict(zip(follower.channel_names, values.tolist(), strict=True))
         return Result(

@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from tracker.errors import ProtoposeError
-from tracker.pipeline.result import Pose
+from tracker.tracking.result import Pose
 
 MAX_ROWS = 2_000_000
 MAX_LINE = 2**20

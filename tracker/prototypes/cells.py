@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.compiled import kernel
 from tracker.prototypes.model import ACROSS, DOWN, SAMPLES, SIDE, Model
 from tracker.prototypes.pyramid import Pyramid
+from tracker.support.compiled import kernel
 
 _F = np.float32
 _RAMP_ENERGY = _F(ACROSS @ ACROSS)

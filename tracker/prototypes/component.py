@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.compiled import kernel
 from tracker.prototypes.cells import sample_grids
 from tracker.prototypes.pyramid import Pyramid
+from tracker.support.compiled import kernel
 
 
 class Grid(NamedTuple):

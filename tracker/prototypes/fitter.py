@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.compiled import kernel
 from tracker.prototypes.cells import (
     ERROR,
     FACING,
@@ -25,6 +24,7 @@ from tracker.prototypes.cells import (
 )
 from tracker.prototypes.model import SAMPLES, Model, State
 from tracker.prototypes.pyramid import Pyramid
+from tracker.support.compiled import kernel
 
 _F = np.float32
 _OUTLIER = 4.0  # squared standard deviations at which a cell's weight halves

@@ -5,11 +5,14 @@ three vectors: its centre, and the steps from one sample to the next across and 
 n cells, K flows, M textures; a *sample* is also the unit of length within a cell.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial import Delaunay
+
+from tracker.support.compiled import kernel
 
 SIDE = 8
 SAMPLES = SIDE * SIDE
@@ -46,6 +49,27 @@ class State(NamedTuple):
 
     def copy(self) -> "State":
         return State(self.rotation.copy(), self.position.copy(), self.shape.copy(), self.texture.copy())
+
+
+def degrees_between(a: State, b: State) -> float:
+    return math.degrees(math.acos(max(min((np.vdot(a.rotation, b.rotation) - 1) / 2, 1.0), -1.0)))
+
+
+@kernel
+def mesh_rays(mesh: np.ndarray, modes: np.ndarray, chosen: np.ndarray, state: State) -> np.ndarray:
+    """(len(chosen), 2): x / z and y / z of some of the mesh's points."""
+    rays, point, seen = np.empty((len(chosen), 2)), np.empty(3), np.empty(3)
+    for row, i in enumerate(chosen):
+        for axis in range(3):
+            point[axis] = mesh[i, axis]
+            for k in range(len(modes)):
+                point[axis] += state.shape[k] * modes[k, i, axis]
+        for axis in range(3):
+            seen[axis] = state.position[axis]
+            for other in range(3):
+                seen[axis] += state.rotation[axis, other] * point[other]
+        rays[row, 0], rays[row, 1] = seen[0] / seen[2], seen[1] / seen[2]
+    return rays
 
 
 def barycentric(mesh: Delaunay, points: np.ndarray) -> sparse.csr_array:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.compiled import kernel
-from tracker.lens import Lens
+from tracker.geometry.lens import Lens
+from tracker.support.compiled import kernel
 
 _BLUR = 0.55  # the blur that samples are given, in units of their spacing
 _FINEST = 0.85  # the least number of pyramid pixels between samples, if the image has them

@@ -9,19 +9,19 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from tracker.calibration.guide import Guide, describe
 from tracker.errors import ProtoposeError
-from tracker.guide import Guide, describe
 from tracker.loop import Estimator, Loop
 from tracker.outputs.base import Controls, Output
-from tracker.pipeline.result import Result
 from tracker.sources.base import Source
 from tracker.sources.camera import DEFAULT_SIZE
 from tracker.sources.live import Paced
 from tracker.sources.opening import open_camera, open_source
+from tracker.tracking.result import Result
 from tracker.ui.monitor import Monitor
 
 if TYPE_CHECKING:
-    from tracker.pipeline.calibration import Calibration
+    from tracker.calibration.calibrator import Calibration
     from tracker.pipeline.tracker import Tracker
 
 Phase = Literal["starting", "running", "calibrating", "learning", "ended", "failed"]
@@ -127,7 +127,7 @@ class Engine:
         self._lock.notify()
 
     def _work(self) -> None:
-        from tracker.first_run import announcing_compilation
+        from tracker.support.first_run import announcing_compilation
 
         with announcing_compilation(partial(self._listener.say, "tracker")):
             self._serve()
@@ -180,7 +180,7 @@ class Engine:
 
     def _calibrate(self, setup: Setup, path: Path) -> None:
         """No other output runs meanwhile: the routine's faces would click and swing the view."""
-        from tracker.pipeline.calibration import Calibration
+        from tracker.calibration.calibrator import Calibration
 
         source, guide = self._open(setup.feed), Guide(self.controls.stop)
         self._listener.say("calibration", "")

@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QSizePolicy, QWidget
 
 from tracker.outputs.marks import FACE_BARS, Bar
-from tracker.pipeline.result import Pose
+from tracker.tracking.result import Pose
 from tracker.ui import theme
 
 _PLOT_SECONDS = 8.0

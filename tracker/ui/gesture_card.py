@@ -6,7 +6,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from tracker.outputs.pointer.settings import KEY_ACTIONS, NOTHING, Binding
+from tracker.mouse.settings import KEY_ACTIONS, NOTHING, Binding
 from tracker.ui import theme
 from tracker.ui.form import Form
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tracker.errors import ProtoposeError
-from tracker.outputs.destinations import open_destination
+from tracker.run.destinations import open_destination
 from tracker.settings import Settings
 from tracker.sources.camera import Camera, find_camera
 from tracker.ui.engine import Feed

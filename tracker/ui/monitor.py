@@ -8,7 +8,7 @@ import numpy as np
 
 from tracker.outputs.base import PictureOutput
 from tracker.outputs.centring import Centring
-from tracker.pipeline.result import Pose, Result
+from tracker.tracking.result import Pose, Result
 
 
 class Sight(NamedTuple):

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
 
 from tracker.errors import ProtoposeError
 from tracker.outputs.base import Output
-from tracker.pipeline.result import Result
 from tracker.settings import Section, Settings, setting
+from tracker.tracking.result import Result
 from tracker.ui import theme
 from tracker.ui.engine import Engine
 from tracker.ui.form import Form

@@ -7,10 +7,10 @@ from PySide6.QtCore import QLineF, QObject, QPoint, QPointF, QRect, QRectF, Qt, 
 from PySide6.QtGui import QColor, QGuiApplication, QMouseEvent, QPainter, QPaintEvent, QRegion
 from PySide6.QtWidgets import QWidget
 
-from tracker.outputs.pointer.dwell import TILES
-from tracker.outputs.pointer.mouse import View
-from tracker.outputs.pointer.screens import Rect
-from tracker.outputs.pointer.settings import GESTURES
+from tracker.mouse.dwell import TILES
+from tracker.mouse.mouse import MouseView
+from tracker.mouse.screens import Rect
+from tracker.mouse.settings import GESTURES
 from tracker.ui import theme
 
 _RING, _HOLE = 60, 38  # px across
@@ -82,11 +82,11 @@ class PointerOverlay(QObject):
     """`present` may be called from any thread. `chosen` is a tile that a real mouse has clicked."""
 
     chosen = Signal(str)
-    presented = Signal(object)  # each View, and None when the mouse stops
+    presented = Signal(object)  # each MouseView, and None when the mouse stops
 
     def __init__(self) -> None:
         super().__init__()
-        self.view: View | None = None
+        self.view: MouseView | None = None
         self.words = ""
         self.camera_problem: str | None = None
         self.palette = _Sheet("palette", self._draw_palette, solid=True)
@@ -101,7 +101,7 @@ class PointerOverlay(QObject):
         self._state_since, self._raised, self._hint_until = 0.0, 0.0, float("inf")
         self._sheets = self.palette, self.pad, self.banner, self.ring  # from the bottom up
 
-    def present(self, view: View | None) -> None:
+    def present(self, view: MouseView | None) -> None:
         self.presented.emit(view)
 
     def say(self, words: str) -> None:
@@ -117,7 +117,7 @@ class PointerOverlay(QObject):
         if self.view is not None:
             self.chosen.emit("pause" if self.view.state == "paused" else "centre")
 
-    def _show(self, view: View | None) -> None:
+    def _show(self, view: MouseView | None) -> None:
         old, self.view = self.view, view
         if view is None:
             for sheet in self._sheets:
@@ -141,7 +141,7 @@ class PointerOverlay(QObject):
             for sheet in filter(QWidget.isVisible, self._sheets):
                 sheet.raise_()
 
-    def _words(self, view: View) -> str:
+    def _words(self, view: MouseView) -> str:
         now, settings = time.monotonic(), view.settings
         if view.state == "centring":
             return (

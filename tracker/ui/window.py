@@ -13,9 +13,9 @@ from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QMenu, QScrollArea, QTabWidget, QVBoxLayout, QWidget
 
-from tracker.hotkeys import Hotkeys
-from tracker.outputs.destinations import open_destination
 from tracker.outputs.marks import bars, marked
+from tracker.run.destinations import open_destination
+from tracker.run.hotkeys import Hotkeys
 from tracker.settings import CameraSettings, HotkeySettings, Section, Settings, TrackingSettings
 from tracker.sources.opening import is_url
 from tracker.ui import panels, theme

@@ -10,8 +10,8 @@ from tracker.cli import options
 from tracker.errors import ProtoposeError
 
 if TYPE_CHECKING:
+    from tracker.avatar.stage import Screen
     from tracker.cli.running import Run
-    from tracker.outputs.avatar.stage import Screen
 
 
 def register(app: typer.Typer) -> None:
@@ -67,13 +67,13 @@ def avatar(
     rotate: options.Rotate = None,
 ) -> None:
     """Show a character that moves as you do. In its window C centres, P pauses and Q quits."""
+    from tracker.avatar.playback import Playback, Replay
+    from tracker.avatar.recording import SUFFIX, WeightsWriter
+    from tracker.avatar.resynthesis import Resynthesis
+    from tracker.avatar.settings import AvatarSettings
+    from tracker.avatar.stage import DEFAULT_SIZE, AvatarOutput, Scene, Stage, open_character
     from tracker.cli.running import Run
     from tracker.cli.terminal import tell
-    from tracker.outputs.avatar.playback import Playback, Replay
-    from tracker.outputs.avatar.recording import SUFFIX, WeightsWriter
-    from tracker.outputs.avatar.resynthesis import Resynthesis
-    from tracker.outputs.avatar.settings import AvatarSettings
-    from tracker.outputs.avatar.stage import DEFAULT_SIZE, AvatarOutput, Scene, Stage, open_character
     from tracker.outputs.base import Output
     from tracker.settings import Settings
     from tracker.sources.opening import is_camera, is_url
@@ -148,8 +148,8 @@ def _start_qt() -> None:
 def _screens(
     run: "Run", size: tuple[int, int], video: Path | None, window: bool, camera: bool
 ) -> list["Screen"]:
+    from tracker.avatar.virtual_camera import VirtualCamera
     from tracker.cli.terminal import tell
-    from tracker.outputs.avatar.virtual_camera import VirtualCamera
     from tracker.outputs.video import VideoWriter
 
     screens: list[Screen] = [VideoWriter(video, run.source.rate)] if video else []

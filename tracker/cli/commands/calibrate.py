@@ -25,11 +25,11 @@ def calibrate(
 
     On a camera it guides you. On a recording, of about 20 seconds, it uses whatever is there.
     """
+    from tracker.calibration.calibrator import Calibration
+    from tracker.calibration.guide import Guide, describe
     from tracker.cli.prompter import Prompter
     from tracker.cli.running import Run
     from tracker.cli.terminal import tell
-    from tracker.guide import Guide, describe
-    from tracker.pipeline.calibration import Calibration
 
     with (
         Run(source, fov=fov, realtime=realtime, send=send, rotate=rotate, rate=fps, writes=[profile]) as run,

@@ -27,11 +27,11 @@ def fov(
     from contextlib import suppress
     from dataclasses import replace
 
-    from tracker.archive import replacing
-    from tracker.chessboard import ENOUGH_VIEWS, Chessboard, board_svg
+    from tracker.calibration.chessboard import ENOUGH_VIEWS, Chessboard, board_svg
     from tracker.cli.running import Run
     from tracker.cli.terminal import tell
     from tracker.settings import CameraSettings
+    from tracker.support.archive import replacing
 
     if board:
         if board.suffix.lower() != ".svg":

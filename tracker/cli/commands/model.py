@@ -80,12 +80,12 @@ def match(
     """Match a model to an image, and print the score, weights and labels as JSON."""
     import numpy as np
 
-    from tracker.archive import replacing
     from tracker.objects import matching
     from tracker.objects.examples import read_image
     from tracker.objects.model import ObjectModel
     from tracker.objects.pictures import write_picture
     from tracker.objects.tables import read_landmarks, write_landmarks
+    from tracker.support.archive import replacing
 
     for path, suffixes in ((out, _LANDMARKS), (render, _PICTURES), (flow, (".npy",))):
         _check_output(path, suffixes, model_file, image, start)

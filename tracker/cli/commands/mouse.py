@@ -63,8 +63,8 @@ def mouse(
     from tracker.cli.running import Run
     from tracker.cli.terminal import tell
     from tracker.errors import ProtoposeError
-    from tracker.outputs.pointer.options import with_options
-    from tracker.outputs.pointer.settings import MouseSettings
+    from tracker.mouse.options import with_options
+    from tracker.mouse.settings import MouseSettings
     from tracker.settings import Settings
 
     saved = Settings()

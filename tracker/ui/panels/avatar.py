@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QHBoxLayout
 
-from tracker.outputs.avatar.settings import AvatarSettings
+from tracker.avatar.settings import AvatarSettings
 from tracker.outputs.base import Output
-from tracker.pipeline.result import Result
+from tracker.tracking.result import Result
 from tracker.ui import theme
 from tracker.ui.panel import OutputPanel, choose_file
 from tracker.ui.picture import Picture
@@ -17,7 +17,7 @@ class _Performer(Output):
     """Passes Results on to be drawn by the window's thread, and so only while the avatar can be seen."""
 
     def __init__(self, section: AvatarSettings) -> None:
-        from tracker.outputs.avatar.stage import Stage, open_character
+        from tracker.avatar.stage import Stage, open_character
 
         self.stage = Stage(
             open_character(section.file), size=_SIZE, background=section.background, mirror=section.mirror

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass
 
 from tracker.outputs.base import Output
-from tracker.outputs.destinations import LOOPBACK, SCHEMES
 from tracker.outputs.opentrack import OpentrackSender
+from tracker.run.destinations import LOOPBACK, SCHEMES
 from tracker.settings import Section, setting
 from tracker.ui.panel import OutputPanel
 

@@ -7,23 +7,23 @@ from dataclasses import fields
 from PySide6.QtCore import QTimer, Signal
 
 from tracker.errors import ProtoposeError
+from tracker.mouse.backends import open_backend
+from tracker.mouse.clicking import Memory
+from tracker.mouse.device import PointerDevice
+from tracker.mouse.gestures import levels
+from tracker.mouse.login import login_file, start_at_login
+from tracker.mouse.mouse import Mouse
+from tracker.mouse.settings import GESTURES, MouseSettings
 from tracker.outputs.base import Output
-from tracker.outputs.pointer.backends import open_backend
-from tracker.outputs.pointer.clicking import Memory
-from tracker.outputs.pointer.device import Device
-from tracker.outputs.pointer.gestures import levels
-from tracker.outputs.pointer.login import login_file, start_at_login
-from tracker.outputs.pointer.mouse import Mouse
-from tracker.outputs.pointer.settings import GESTURES, MouseSettings
-from tracker.pipeline.result import Result
 from tracker.settings import Section
 from tracker.sources.live import Paced
+from tracker.tracking.result import Result
 from tracker.ui import theme
 from tracker.ui.form import Form
 from tracker.ui.gesture_card import GestureCard
-from tracker.ui.lifeline import Lifeline
 from tracker.ui.panel import OutputPanel
 from tracker.ui.pointer_overlay import PointerOverlay, overlay_problem
+from tracker.ui.revert_timer import RevertTimer
 
 _CONFIRM_SECONDS = 15.0
 _ALL = [item.name for item in fields(MouseSettings)]
@@ -49,7 +49,7 @@ class MousePanel(OutputPanel):
         self._source: object = None  # that the centre was taken on
         self._allowed: object = None  # a recording that was playing when the switch was turned on
         self._confirm_until = 0.0
-        self.lifeline = Lifeline(self.host, self.switch, self.overlay, self.memory)
+        self.revert_timer = RevertTimer(self.host, self.switch, self.overlay, self.memory)
         self._palette_changed.connect(lambda changes: self.host.change(MouseSettings, **changes))
         self._told.connect(lambda message: self.host.notices.say("mouse", message))
         self.overlay.chosen.connect(lambda tile: self._mouse.choose(tile) if self._mouse else None)
@@ -107,7 +107,7 @@ class MousePanel(OutputPanel):
         self.memory.head = Memory().head if fresh else self.memory.head
         self._mouse = Mouse(
             self._known,
-            Device(open_backend(section.backend)),
+            PointerDevice(open_backend(section.backend)),
             self.host.engine.controls,
             show=None if problem else self.overlay.present,
             save=self._palette_changed.emit,
@@ -147,7 +147,7 @@ class MousePanel(OutputPanel):
 
     def _output_failed(self, table: str) -> None:
         if table == self.section.table:
-            self._confirm_until, self.lifeline.failed = math.inf, True
+            self._confirm_until, self.revert_timer.failed = math.inf, True
         super()._output_failed(table)
 
     def _apply(self) -> None:

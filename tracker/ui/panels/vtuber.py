@@ -2,9 +2,9 @@
 
 from dataclasses import asdict, dataclass
 
+from tracker.avatar.vmc import SHAPES, VmcSender
 from tracker.outputs.base import Output
-from tracker.outputs.destinations import LOOPBACK, SCHEMES
-from tracker.outputs.vmc import SHAPES, VmcSender
+from tracker.run.destinations import LOOPBACK, SCHEMES
 from tracker.settings import Section, setting
 from tracker.ui.panel import OutputPanel
 

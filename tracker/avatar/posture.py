@@ -1,0 +1,78 @@
+"""What an avatar should be doing now: the user's pose and expression, or on its way to or from rest."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.outputs.centring import REST, Centring
+from tracker.tracking.result import Pose, Result
+
+_HOLD = 0.2  # seconds of loss that pass unseen
+_EASE = 0.8
+
+
+class Posture(NamedTuple):
+    """`pose` is counted from straight ahead, and its position is the neck's."""
+
+    pose: Pose
+    channels: Mapping[str, float]
+    weights: np.ndarray | None = None
+    in_mirror: bool = False
+
+    def mirrored(self) -> "Posture":
+        """As a mirror shows it. Shape weights have no mirror image, and stay as they are."""
+        yaw, pitch, roll, x, y, z = self.pose
+        channels = {_other_side(name): value for name, value in self.channels.items()}
+        return Posture(Pose(-yaw, pitch, -roll, -x, y, z), channels, self.weights, not self.in_mirror)
+
+
+class PostureFilter:
+    """Turns Results into Postures, which ease to rest when the face is lost and back when it is found.
+
+    With `settle`, straight ahead is where the head first holds still. Without, it is the camera's axis.
+    """
+
+    def __init__(self, *, settle: bool = True) -> None:
+        self._centring = Centring(hold=_HOLD, ease=_EASE)
+        self._awaits_face = not settle
+        self._last: Result | None = None
+
+    @property
+    def presence(self) -> float:
+        """1 while the face is seen, down to 0 at rest."""
+        return self._centring.presence
+
+    def centre(self) -> None:
+        self._awaits_face = False
+        self._centring.centre()
+
+    def follow(self, result: Result) -> Posture:
+        if result.target != "face":
+            result = replace(result, pose=None)
+        if result.pose is not None:
+            self._last = result
+            if self._awaits_face:
+                self.centre()
+                self._centring.update(replace(result, pose=Pose(0.0, 0.0, 0.0, *result.pose[3:])))
+        pose = self._centring.update(result)
+        if pose is None or self._last is None:
+            return Posture(REST, {})
+        presence, weights = self.presence, self._last.weights
+        channels = {name: presence * (value or 0.0) for name, value in self._last.channels.items()}
+        return Posture(pose, channels, None if weights is None else presence * weights)
+
+
+def gaze(channels: Mapping[str, float | None], side: str) -> np.ndarray:
+    """Where the "Left" or "Right" eye looks, -1 to 1: to the user's left, and down."""
+    inward, out, up, down = (
+        channels.get(f"eyeLook{way}{side}") or 0.0 for way in ("In", "Out", "Up", "Down")
+    )
+    return np.array([out - inward if side == "Left" else inward - out, down - up])
+
+
+def _other_side(name: str) -> str:
+    if name.endswith("Left"):
+        return name.removesuffix("Left") + "Right"
+    return name.removesuffix("Right") + "Left" if name.endswith("Right") else name

@@ -1,0 +1,1 @@
+"""Learning a profile, the guided routine, and measuring the lens."""

@@ -1,0 +1,123 @@
+"""Calibration: track a person for a while, then study what was seen until it makes a profile."""
+
+from dataclasses import dataclass
+from os import PathLike
+
+import cv2
+import numpy as np
+
+from tracker.errors import ProtoposeError
+from tracker.face.follower import FaceFollower
+from tracker.face.profile import Profile
+from tracker.pipeline.tracker import Tracker
+from tracker.tracking.result import Pose, Result
+
+_ROUNDS = 12
+_GENEROSITY = 6.0
+_LEAST_SECONDS, _LEAST_KEYFRAMES = 3.0, 4
+_WELL_TURNED, _WELL_NODDED = 15.0, 8.0  # degrees either way from the user's usual pose
+_SHOWN = 0.35
+_EXPRESSIONS = {
+    "open mouth": ("jawOpen",),
+    "smile": ("mouthSmileLeft", "mouthSmileRight"),
+    "pucker": ("mouthPucker",),
+    "raised brows": ("browInnerUp", "browOuterUpLeft", "browOuterUpRight"),
+    "frown": ("browDownLeft", "browDownRight"),
+    "closed left eye": ("eyeBlinkLeft",),
+    "closed right eye": ("eyeBlinkRight",),
+}
+_PORTRAIT = np.array([[-25, -20, 0], [25, 32, 0]])  # cm about the eyes
+_PORTRAIT_DETAIL = 26.0  # pixels to a cm, at most
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The degrees and expressions that were seen, and in plain words what was not."""
+
+    yaw: tuple[float, float]
+    pitch: tuple[float, float]
+    expressions: frozenset[str]
+    missing: tuple[str, ...]
+
+
+class Calibration(Tracker):
+    """A Tracker that asks its teacher freely, and ends in a Profile."""
+
+    def __init__(self, fov: float = 60, *, live: bool = False) -> None:
+        super().__init__(None, fov, live=live)
+        self._forget()
+
+    def _new_follower(
+        self, profile: str | PathLike[str] | Profile | None, live: bool, smoothing: float
+    ) -> FaceFollower:
+        self._face = FaceFollower(None, live, _GENEROSITY)
+        return self._face
+
+    def _forget(self) -> None:
+        self._angles: list[tuple[float, float]] = []
+        self._shown: set[str] = set()
+        self._tracked = self._before = 0.0
+        self._portrait: np.ndarray | None = None
+        self._portrait_fault = np.inf
+
+    def update(self, frame: np.ndarray, seconds: float) -> Result:
+        result = super().update(frame, seconds)
+        if result.notice:  # another person
+            self._forget()
+        if result.pose is not None and result.confidence > 0.5:
+            self._tracked += min(seconds - self._before, 0.2) * bool(self._angles)
+            self._before = seconds
+            self._angles.append(result.pose[:2])
+            values = {name: value or 0.0 for name, value in result.channels.items()}
+            self._shown |= {
+                name for name, of in _EXPRESSIONS.items() if max(map(values.__getitem__, of)) > _SHOWN
+            }
+            sight = result.pose.position @ result.pose.rotation
+            fault = 5 * np.hypot(*sight[:2]) / sight[2] + sum(values.values()) - 2 * result.confidence
+            if fault < self._portrait_fault - 0.05:
+                self._portrait, self._portrait_fault = _portrait(frame, result, result.pose), fault
+        return result
+
+    @property
+    def coverage(self) -> Coverage:
+        angles = np.array(self._angles or [(0.0, 0.0)])
+        (left, down), (yaw, pitch), (right, up) = np.percentile(angles, [0, 50, 100], axis=0).tolist()
+        turns = {
+            "a turn to the left": yaw - left >= _WELL_TURNED,
+            "a turn to the right": right - yaw >= _WELL_TURNED,
+            "looking up": up - pitch >= _WELL_NODDED,
+            "looking down": pitch - down >= _WELL_NODDED,
+        }
+        missing = [name for name, seen in turns.items() if not seen] + [
+            name for name in _EXPRESSIONS if name not in self._shown
+        ]
+        return Coverage((left, right), (down, up), frozenset(self._shown), tuple(missing))
+
+    def finish(self, strict: bool = True) -> Profile:
+        """Without `strict`, any face at all is enough."""
+        student = self._face.student
+        if student is None:
+            raise ProtoposeError("No face was seen, so there is nothing to learn from.")
+        if strict and self._tracked < _LEAST_SECONDS:
+            raise ProtoposeError(
+                f"Too little to learn from: a face was clear for {self._tracked:.1f} s, "
+                f"and {_LEAST_SECONDS:g} s are needed."
+            )
+        if strict and len(student.likeness.keyframes) + len(student.waiting) < _LEAST_KEYFRAMES:
+            raise ProtoposeError(
+                "Too little to learn from: the face hardly moved. Turn, nod or make some expressions."
+            )
+        student.study_hard(_ROUNDS)
+        rest = student.neutral.rest
+        shapes = np.array([keyframe.state.shape for keyframe in student.likeness.keyframes])
+        peaks = ((shapes - rest) @ student.channel_map.T).max(axis=0)
+        reach = np.where(peaks > _SHOWN, np.clip(0.95 * peaks, 0.6, 2.0), 1.0)
+        return Profile(student.likeness, student.eyes, rest, reach, self._portrait)
+
+
+def _portrait(frame: np.ndarray, result: Result, pose: Pose) -> np.ndarray:
+    assert result.lens is not None
+    (left, top), (right, bottom) = np.maximum(result.lens.project(pose.position + _PORTRAIT), 0).astype(int)
+    zoom = min(_PORTRAIT_DETAIL * pose.z / result.lens.focal, 1.0)
+    picture = cv2.resize(frame[top:bottom, left:right], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    return picture if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)

@@ -1,0 +1,1 @@
+"""Learning one user's face from the frames that the teacher labels."""

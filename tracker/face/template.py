@@ -1,0 +1,124 @@
+"""The face of `models/face`: a resting mesh, and the flows that expressions start from."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from scipy.spatial import Delaunay
+from scipy.spatial.transform import Rotation
+
+from tracker.geometry.lens import Lens
+
+MESH_POINTS = 468
+_FLAT_CENTRE = np.array([0.0, 1.5])
+_UNFOLD = 0.6  # cm outwards on the flat mesh for each cm of depth
+
+
+@dataclass(frozen=True)
+class Face:
+    """V points: the teacher's 468, then the scalp's. Lengths are cm in the head's axes."""
+
+    spec: dict[str, Any]  # face.toml
+    template: np.ndarray  # (V, 3)
+    mirror: np.ndarray  # (468,), each point's opposite number
+    flat: np.ndarray  # (V, 2), the mesh laid flat with little stretch
+    triangles: np.ndarray  # (T, 3)
+    flow_names: tuple[str, ...]
+    flows: np.ndarray  # (F, V, 3), of full expressions
+    mode_names: tuple[str, ...]
+    modes: np.ndarray  # (K, V, 3), the sums of flows that the tracker weighs
+
+    def place(self, points: np.ndarray, lens: Lens) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The teacher's points (n, 3) as a shape (n, 3), with its rotation (3, 3) and position (3,)."""
+        corners, anchors = self.spec["eye_corners"], self.spec["anchors"]
+        rays = np.column_stack([lens.rays(points[:, :2]), np.ones(len(points))])
+        # The teacher's depth runs along the line of sight to the face, as if it were in mid-frame.
+        sight = rays[corners].mean(axis=0)
+        reach = np.linalg.norm(sight)
+        depth = 1 + (points[:, 2] - points[corners, 2].mean()) / lens.focal / reach**2
+        solid = rays * (depth / (rays @ sight) * reach**2)[:, None]
+        solid *= self.spec["outer_eye_span"] / np.linalg.norm(solid[corners[0]] - solid[corners[-1]])
+        origin = solid[corners].mean(axis=0)
+        held = [*anchors, 10, 2]
+        rotation = Rotation.align_vectors(*(x - x.mean(axis=0) for x in (solid[held], self.template[held])))
+        matrix = rotation[0].as_matrix()
+        position = origin + matrix[:, 2] * self.spec["eye_centre_depth"]
+        return (solid - position) @ matrix, matrix, position
+
+    def with_scalp(self, shape: np.ndarray) -> np.ndarray:
+        """A user's (468, 3) mesh as (V, 3)."""
+        return _with_scalp(shape[:MESH_POINTS], self.spec["scalp"])
+
+
+@cache
+def load_face() -> Face:
+    folder = files("protopose_models") / "face"
+    spec = tomllib.loads((folder / "face.toml").read_text(encoding="utf-8"))
+    table = np.loadtxt((folder / "template.csv").read_text(encoding="utf-8").splitlines(), delimiter=",")
+    mesh, mirror = table[:, :3] - (0, 0, spec["eye_centre_depth"]), table[:, 3].astype(int)
+    template = _with_scalp(mesh, spec["scalp"])
+    flows: dict[str, np.ndarray] = {}
+    for name, recipe in spec["flows"].items():
+        flow = _flow(recipe, mesh, mirror, spec)
+        sides = {f"{name}_right": flow, f"{name}_left": _mirrored(flow, mirror)}
+        flows |= sides if recipe.get("sided") else {name: flow}
+    padded = np.pad(np.array(list(flows.values())), ((0, 0), (0, len(template) - MESH_POINTS), (0, 0)))
+    mixes = [[mode.get(name, 0) for name in flows] for mode in spec["modes"].values()]
+    modes, flat = np.tensordot(mixes, padded, 1), _flatten(template)
+    return Face(
+        spec,
+        template,
+        mirror,
+        flat,
+        Delaunay(flat).simplices,
+        tuple(flows),
+        padded,
+        tuple(spec["modes"]),
+        modes,
+    )
+
+
+def _with_scalp(mesh: np.ndarray, scalp: dict[str, Any]) -> np.ndarray:
+    spokes = mesh[scalp["edge"]] - scalp["centre"]
+    radii = np.linalg.norm(spokes, axis=1, keepdims=True)
+    axes = np.cross([0.0, 0.0, -1.0], spokes)
+    onward = np.cross(axes / np.linalg.norm(axes, axis=1, keepdims=True), spokes)
+    arcs = np.linspace(0, 1, scalp["rows"] + 1)[1:, None, None] * np.array(scalp["reach"])[:, None] / radii
+    rows = scalp["centre"] + np.cos(arcs) * spokes + np.sin(arcs) * onward
+    return np.vstack([mesh, *rows])
+
+
+def _flatten(points: np.ndarray) -> np.ndarray:
+    """The front view, with what curves away behind the eyes folded outwards."""
+    outward = points[:, :2] - _FLAT_CENTRE
+    outward /= np.linalg.norm(outward, axis=1, keepdims=True)
+    return points[:, :2] + outward * _UNFOLD * np.logaddexp(0, points[:, 2:] + 0.5)
+
+
+def _mirrored(flow: np.ndarray, mirror: np.ndarray) -> np.ndarray:
+    return flow[mirror] * (-1, 1, 1)
+
+
+def _jaw_share(mesh: np.ndarray, outlines: dict[str, list[int]]) -> np.ndarray:
+    """(468,): 1 where a point goes with the jaw, 0 with the skull. It jumps only between the lips."""
+    seam = (mesh[outlines["upper_lip"]] + mesh[outlines["lower_lip"]]) / 2
+    x, y = np.abs(mesh[:, 0]), mesh[:, 1]
+    seam = np.vstack([seam[len(seam) // 2 :], [7.0, 5.5, 0.0]])
+    below = y - np.interp(x, seam[:, 0], seam[:, 1])
+    parting = np.sqrt(np.clip(1 - (x / seam[-2, 0]) ** 2.5, 0, 1))
+    return 0.5 + 0.5 * np.sign(below) * np.minimum(parting + np.abs(below) / 2.6, 1)
+
+
+def _flow(recipe: dict[str, Any], mesh: np.ndarray, mirror: np.ndarray, spec: dict[str, Any]) -> np.ndarray:
+    jaw = _jaw_share(mesh, spec["outlines"])
+    flow = jaw[:, None] * np.cross(recipe.get("turn", (0, 0, 0)), mesh - spec["jaw"]["hinge"])
+    for pull in recipe.get("pulls", ()):
+        distance = np.sum(((mesh - mesh[pull["at"]])[:, :2] / pull["spread"]) ** 2, axis=1)
+        share = np.exp(-distance / 2) * {"jaw": jaw, "skull": 1 - jaw, None: 1}[pull.get("on")]
+        moved = share[:, None] * pull["by"]
+        flow += moved + _mirrored(moved, mirror) if pull.get("both") else moved
+    from_anchor = np.linalg.norm(mesh[:, None] - mesh[spec["anchors"]], axis=2).min(axis=1)
+    return flow * (1 - np.exp(-((from_anchor / 1.2) ** 2)))[:, None]

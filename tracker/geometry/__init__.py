@@ -1,0 +1,1 @@
+"""The lens, rotations and small linear algebra."""

@@ -1,1 +1,0 @@
-"""The teacher, and everything that is learned from its labels."""

@@ -1,0 +1,273 @@
+"""The mouse: it decides, frame by frame, whether the user is pointing and whether they may click."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+from tracker.mouse.aiming import HandAim, Steadier
+from tracker.mouse.clicking import Clicking, Memory
+from tracker.mouse.device import PointerDevice
+from tracker.mouse.dwell import PadView, WakePad
+from tracker.mouse.gestures import levels
+from tracker.mouse.screens import Desktop, Rect
+from tracker.mouse.settings import MouseSettings
+from tracker.mouse.steering import Steering
+from tracker.outputs.base import Controls, Output
+from tracker.tracking.result import Result
+
+State = Literal["centring", "pointing", "weak", "lost", "lifted", "away", "paused", "real mouse"]
+
+_FAINT, _SURE = 0.3, 0.6  # the least confidence to move the pointer, and to click
+_TRUST_SECONDS = {"face": 0.5, "hand": 0.15}  # of sure tracking before anything may click
+_DOUBT_SECONDS = 0.3  # of weak tracking that end a drag
+_STALE_SECONDS = 0.4  # between two frames
+_YIELD_SECONDS = 1.5  # after a real mouse has stopped
+_CENTRE_SECONDS = 2.0  # to look back at the middle
+_AWAY_SECONDS = 2.0
+_FIST, _OPEN_HAND = 0.5, 0.3
+# Steps a second. Nobody clicks during a quicker movement, so it is never pinned. A pinch itself jerks a hand.
+_AIMING_SPEED = {"face": 10.0, "hand": 20.0}
+_CALM_SECONDS = 0.1
+# Steps of movement that a pin swallows: while a gesture is being made or let go, and while it is held.
+_SLACK = {"face": (1.5, 0.5), "hand": (4.0, 1.2)}
+
+
+class MouseView(NamedTuple):
+    """All that there is to show on the screen."""
+
+    state: State
+    settings: MouseSettings
+    desktop: Desktop
+    pixel: complex
+    progress: float  # of a dwell, a gesture's hold or the wait to centre
+    doing: str  # "drag" or "scroll" while one is on
+    chosen: str  # what the next click will be
+    palette: Rect | None
+    tile: str | None  # under the pointer
+    pad: PadView | None
+
+
+class Mouse(Output):
+    """`show` is given a MouseView after each frame and None at the end; `save`, what the palette changes.
+
+    Without `show` nothing is on the screen, so there is no palette, no pad and no dwell.
+    """
+
+    ignores_pause = True
+
+    def __init__(
+        self,
+        settings: MouseSettings,
+        device: PointerDevice,
+        controls: Controls | None = None,
+        *,
+        show: Callable[[MouseView | None], None] | None = None,
+        save: Callable[[dict[str, Any]], None] = lambda changes: None,
+        memory: Memory | None = None,
+    ) -> None:
+        self.settings = settings
+        self.state: State = "centring"
+        self._device, self._controls, self._show, self._save = device, controls or Controls(), show, save
+        self._memory, self._face = memory or Memory(), settings.target == "face"
+        self._aiming = self._memory.head if self._face else HandAim()
+        self._steadier, self._steering, self._pad = Steadier(), Steering(settings, device.desktop), WakePad()
+        self._clicking = Clicking(settings, device, self._memory, self._command, seen=show is not None)
+        self._requests: deque[Callable[[], None]] = deque()
+        self._now = self._yield_until = self._stirred = -math.inf
+        self._centre_in: float | None = None
+        self._sure_for = self._weak_for = self._away_for = 0.0
+        self._paused = self._seen = self._started = self._lifted = self._stirring = False
+
+    def configure(self, settings: MouseSettings) -> None:
+        """From any thread. The target and the backend cannot change."""
+        self._requests.append(lambda: self._use(settings))
+
+    def choose(self, tile: str) -> None:
+        """From any thread: act as if this tile of the palette had been dwelt on."""
+        self._requests.append(lambda: self._clicking.choose(tile))
+
+    def centre(self) -> None:
+        # Someone who has clicked a Centre button with their head is looking at that button.
+        self._centre_in = _CENTRE_SECONDS if self._memory.just_clicked() else 0.0
+
+    def pause(self, paused: bool) -> None:
+        if paused != self._paused:
+            self._paused = paused
+            self._let_go("pause")
+            self._pad.restart()
+
+    def close(self) -> None:
+        try:
+            self._device.close()
+        finally:
+            if self._show is not None:
+                self._show(None)
+
+    def write(self, result: Result) -> None:
+        elapsed, self._now = result.time - self._now, result.time
+        with self._device.frame(result.time):
+            while self._requests:
+                self._requests.popleft()()
+            if self._device.desktop is not self._steering.desktop:
+                self._use(self.settings)
+            if self._device.displaced():
+                self._yield_until = self._now + _YIELD_SECONDS
+            if not 0 <= elapsed <= _STALE_SECONDS:
+                self._lose("stall")
+                elapsed = 0.0
+            self.state = self._step(result, max(elapsed, 1e-3))
+        if self._show is not None:
+            self._show(self._view())
+
+    def _step(self, result: Result, elapsed: float) -> State:
+        if result.target != self.settings.target or result.confidence < _FAINT:
+            result = replace(result, pose=None)
+        centred = self._centre_in is not None and self._centre_in <= 0 and result.pose is not None
+        if centred:
+            self._aiming.centre()
+            self._centre_in = None
+            self._lose("centre")
+        if (raw := self._aiming.update(result)) is None:
+            self._lose("lost")
+            return "paused" if self._paused else "lost" if result.pose is None else "centring"
+        if not self._seen:
+            self._find(raw, centred)
+        before, strengths = self._steadier.aim, levels(result)
+        aim = self._steadier.update(raw, elapsed, self.settings.tremor)
+        self._clicking.gestures.watch(strengths, elapsed)
+        self._lifted = strengths.get("fist", 0.0) > (_OPEN_HAND if self._lifted else _FIST)
+        sure = result.confidence >= _SURE
+        self._sure_for = self._sure_for + elapsed if sure and not self._lifted else 0.0
+        self._weak_for = 0.0 if sure else self._weak_for + elapsed
+        trusted = self._sure_for >= _TRUST_SECONDS[result.target]
+
+        if state := self._resting(elapsed):
+            self._let_go(state)
+            (self._steering.skip if self._face else self._steering.lift)(aim)
+            self._wake(state, strengths, aim - before, elapsed, trusted)
+            return state
+        self._point(aim, aim - before, elapsed)
+        trusted = trusted and not self._away_for
+        self._clicking.update(self._steering.pixel, aim, strengths, self._now, elapsed, trusted)
+        if self._weak_for > _DOUBT_SECONDS:
+            self._clicking.let_go("weak")
+            return "weak"
+        return "pointing"
+
+    def _resting(self, elapsed: float) -> State | None:
+        """Why the pointer is to be left alone, if it is."""
+        off = self._face and self._steering.off_screen
+        scrolling = self._clicking.actions.doing == "scroll"
+        self._away_for = self._away_for + elapsed if off and not scrolling else 0.0
+        if self._centre_in is not None:
+            self._centre_in -= elapsed
+            return "centring"
+        if self._paused:
+            return "paused"
+        if self._now < self._yield_until:
+            if (position := self._device.position()) is not None:
+                self._steering.jump(position)
+            return "real mouse"
+        if self._away_for > _AWAY_SECONDS:
+            return "away"
+        self._pad.restart()
+        return "lifted" if self._lifted else None
+
+    def _find(self, aim: complex, centred: bool) -> None:
+        """The first frame of all, or after a loss. Only a new centre makes the pointer jump."""
+        steering, absolute = self._steering, self.settings.absolute
+        self._steadier.restart(aim)
+        if centred:
+            steering.centre()
+        elif not self._started:
+            position = self._device.position()
+            steering.jump(steering.place(aim) if absolute or position is None else position)
+        (steering.skip if self._face or absolute else steering.lift)(aim)
+        self._seen = self._started = True
+
+    def _lose(self, cause: str) -> None:
+        self._let_go(cause)
+        self._clicking.gestures.forget()
+        self._seen, self._sure_for = False, 0.0
+
+    def _let_go(self, cause: str) -> None:
+        self._clicking.let_go(cause)
+        self._steering.unpin()
+        self._stirring = False
+
+    def _wake(
+        self, state: State, strengths: dict[str, float], movement: complex, elapsed: float, trusted: bool
+    ) -> None:
+        """While paused or looking away, only the pad and the gestures for pause and centre are heeded."""
+        gestures, asleep = self._clicking.gestures, state in ("paused", "away")
+        for gesture, begins in gestures.update(strengths, self._now, elapsed, trusted and asleep):
+            if begins and (action := gestures.bindings[gesture].action) in ("pause", "centre"):
+                self._command(action)
+        if asleep and self._show is not None and self._pad.update(movement, elapsed, self.settings.gain):
+            self._command("pause" if state == "paused" else "centre")
+
+    def _point(self, aim: complex, movement: complex, elapsed: float) -> None:
+        steering, settings = self._steering, self.settings
+        actions, gestures = self._clicking.actions, self._clicking.gestures
+        if actions.doing == "scroll":
+            (steering.skip if self._face else steering.lift)(aim)
+            if self._face or not gestures.active:
+                speed = settings.scroll_speed * settings.gain
+                actions.scroll_by_tilt(aim, elapsed, speed, patience=1 + 2 * settings.dwell_time)
+            else:
+                actions.scroll_by_stroke(movement, settings.scroll_speed)
+            return
+        # A gesture shakes the head or cups the palm, so the pointer is pinned from its first sign.
+        if gestures.stirring:
+            self._stirred = self._now
+        stirring = self._now - self._stirred < _CALM_SECONDS
+        if not (stirring or gestures.progress or gestures.active):
+            steering.unpin()
+        elif stirring != self._stirring and (
+            steering.pinned or (stirring and self._steadier.speed < _AIMING_SPEED[settings.target])
+        ):
+            steering.pin()
+        self._stirring = stirring
+        steering.steer(aim, self._steadier.speed, _SLACK[settings.target][not stirring])
+        self._device.move(steering.pixel)
+
+    def _command(self, name: str) -> None:
+        if name == "pause":
+            self._controls.paused = not self._paused
+            self.pause(not self._paused)
+        elif name == "centre":
+            # On the palette and the pad the user is looking there. With a gesture they are not.
+            self._centre_in = 0.0 if self._by_gesture("centre") else _CENTRE_SECONDS
+        else:
+            side = "right" if self.settings.palette == "left" else "left"
+            changes: dict[str, Any] = (
+                {"palette": side} if name == "move" else {"dwell": not self.settings.dwell}
+            )
+            self._use(replace(self.settings, **changes))
+            self._save(changes)
+
+    def _by_gesture(self, action: str) -> bool:
+        active = self._clicking.gestures.active
+        return active is not None and self.settings.binding(active).action == action
+
+    def _use(self, settings: MouseSettings) -> None:
+        self.settings = settings
+        self._clicking.configure(settings)
+        self._steering.configure(settings, self._device.desktop)
+
+    def _view(self) -> MouseView:
+        clicking, desktop, pointing = self._clicking, self._device.desktop, self.state == "pointing"
+        progress = max(clicking.dwell.progress, clicking.gestures.progress) if pointing else 0.0
+        if self._centre_in:
+            progress = min(1 - self._centre_in / _CENTRE_SECONDS, 1.0)
+        pad = self._pad.view(desktop, self.settings.palette) if self.state in ("paused", "away") else None
+        return MouseView(
+            *(self.state, self.settings, desktop, self._steering.pixel, progress),
+            doing=clicking.actions.doing,
+            chosen=clicking.chosen,
+            palette=None if pad else clicking.palette,
+            tile=clicking.tile if pointing else None,
+            pad=pad,
+        )

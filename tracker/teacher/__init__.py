@@ -1,0 +1,1 @@
+"""MediaPipe's networks, which find faces and hands and label their points."""

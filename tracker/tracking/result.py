@@ -1,0 +1,82 @@
+"""What the tracker reports of one frame."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from tracker.geometry.lens import Lens
+
+
+class Pose(NamedTuple):
+    """Degrees against the camera's axes, and cm in them (x right, y down, z away).
+
+    Yaw is to the user's right, pitch up, roll to their left shoulder.
+    """
+
+    yaw: float
+    pitch: float
+    roll: float
+    x: float
+    y: float
+    z: float
+
+    @classmethod
+    def from_matrix(cls, rotation: np.ndarray, position: np.ndarray) -> "Pose":
+        (_, _, r02), (r10, r11, r12), (_, _, r22) = rotation.tolist()
+        radians = math.atan2(r02, r22), math.atan2(r12, math.hypot(r10, r11)), math.atan2(r10, r11)
+        return cls(*map(math.degrees, radians), *position.tolist())
+
+    @property
+    def rotation(self) -> np.ndarray:
+        """(3, 3), head axes to camera axes: Ry(yaw) Rx(-pitch) Rz(roll)."""
+        yaw, pitch, roll = map(math.radians, self[:3])
+        cy, cp, cr = math.cos(yaw), math.cos(pitch), math.cos(roll)
+        sy, sp, sr = math.sin(yaw), math.sin(pitch), math.sin(roll)
+        return np.array(
+            [
+                [cy * cr - sy * sp * sr, -cy * sr - sy * sp * cr, sy * cp],
+                [cp * sr, cp * cr, sp],
+                [-sy * cr - cy * sp * sr, sy * sr - cy * sp * cr, cy * cp],
+            ]
+        )
+
+    @property
+    def position(self) -> np.ndarray:
+        return np.array(self[3:])
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """One frame. When lost, `pose`, `weights`, `landmarks` and every channel are None."""
+
+    frame: int
+    time: float
+    confidence: float
+    pose: Pose | None
+    channels: Mapping[str, float | None]
+    lens: Lens | None = None
+    weights: np.ndarray | None = None  # (K,), the ISPM's pose-free shape weights
+    locate: Callable[[], np.ndarray] | None = None  # makes `landmarks`, which few outputs need
+    taught: bool = False  # whether the teacher ran on this frame
+    notice: str | None = None  # something to tell the user, once
+    target: str = "face"
+
+    @property
+    def state(self) -> Literal["tracking", "lost"]:
+        return "lost" if self.pose is None else "tracking"
+
+    @property
+    def landmarks(self) -> np.ndarray | None:
+        """(n, 2) pixels in MediaPipe's order: 468 for a face, 21 for a hand."""
+        return self.locate() if self.locate else None
+
+    def as_dict(self) -> dict[str, Any]:
+        """One row of the CSV."""
+        row: dict[str, Any] = {"frame": self.frame, "time": self.time, "state": self.state}
+        row["confidence"] = self.confidence
+        row.update(zip(Pose._fields, self.pose or (None,) * 6, strict=True))
+        row.update(self.channels)
+        return row
