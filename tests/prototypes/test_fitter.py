@@ -9,9 +9,10 @@ from scipy.spatial import Delaunay
 from scipy.spatial.transform import Rotation
 
 from tracker.geometry.lens import Lens
+from tracker.geometry.linear import solve_in_place
 from tracker.prototypes.cells import Evidence, place_cells, sample_cells
 from tracker.prototypes.component import Component, Grid, analyse_patch, learn_analysis, normalise
-from tracker.prototypes.fitter import Search, match, scores, solve_in_place
+from tracker.prototypes.fitter import Search, match, scores
 from tracker.prototypes.model import Model, State, attach_cells, barycentric, cell_frames, gram_of
 from tracker.prototypes.pyramid import build_pyramid
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tracker.geometry.lens import Lens
+from tracker.geometry.rotations import turn_by
 from tracker.hand.fit import HandFit, false_tilt, fit_hand, learn, palms_apart, small_turn
 from tracker.hand.heel import Heel
 from tracker.hand.identity import HandIdentity
@@ -12,7 +13,6 @@ from tracker.hand.prototypes import LEVELS, facing_camera, hand_layout
 from tracker.hand.teacher_schedule import HELD, MATCHED, SOON, patience
 from tracker.hand.template import PINCHING, load_hand
 from tracker.prototypes.cells import Evidence
-from tracker.prototypes.fitter import turn_by
 from tracker.prototypes.pyramid import Pyramid
 from tracker.teacher.hand import HandTeacher, Label, around_hand
 from tracker.tracking.follower import Reading

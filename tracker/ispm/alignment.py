@@ -12,7 +12,9 @@ import math
 
 import numpy as np
 
-from tracker.ispm.angles import product, read_rotation, towards, turn
+from tracker.geometry.linear import solve_in_place
+from tracker.geometry.rotations import product, towards, turn
+from tracker.ispm.angles import read_rotation
 from tracker.ispm.catt import BASIS_CAMERAS, catt_of_cameras
 from tracker.support.compiled import kernel
 
@@ -190,28 +192,12 @@ def _gram(rows: np.ndarray, normal: np.ndarray) -> None:
 
 @kernel
 def _solve(normal: np.ndarray, damping: float, step: np.ndarray) -> float:
-    """Cholesky solution of a lower triangle whose last row is the right side. Return the predicted gain."""
-    size = len(step)
-    factor = np.empty((size + 1, size))
-    for k in range(size):
-        pivot = normal[k, k] * (1 + damping)
-        for j in range(k):
-            pivot -= factor[k, j] * factor[k, j]
-        # The diagonal holds reciprocals. A direction that the data leave open takes no step.
-        factor[k, k] = 1 / math.sqrt(pivot) if pivot > 1e-14 * normal[k, k] else 0.0
-        for i in range(k + 1, size + 1):
-            total = normal[i, k]
-            for j in range(k):
-                total -= factor[i, j] * factor[k, j]
-            factor[i, k] = total * factor[k, k]
-    gain = 0.0
-    for k in range(size - 1, -1, -1):
-        total = factor[size, k]
-        gain += total * total
-        for i in range(k + 1, size):
-            total -= factor[i, k] * step[i]
-        step[k] = total * factor[k, k]
-    return gain
+    """Solve a damped lower triangle whose last row is the right side. Return the predicted gain."""
+    damped = normal.copy()
+    for k in range(len(step)):
+        damped[k, k] *= 1 + damping
+        step[k] = normal[len(step), k]
+    return solve_in_place(damped, step)
 
 
 @kernel

@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from tracker.geometry.rotations import product, towards, turn
 from tracker.ispm.catt import BASIS_CAMERAS, catt_of_cameras
 from tracker.support.compiled import kernel
 
@@ -74,44 +75,12 @@ def read_rotation(catt: np.ndarray, polynomials: np.ndarray) -> np.ndarray:
     return product(turn(0.0, 0.0, math.atan2(sin, cos)), swing)
 
 
-@kernel
-def turn(x: float, y: float, z: float) -> np.ndarray:
-    """The matrix (3, 3) of a rotation vector."""
-    angle = math.sqrt(x * x + y * y + z * z) + 1e-150
-    axis, cos, sin = (x / angle, y / angle, z / angle), math.cos(angle), math.sin(angle)
-    matrix = np.empty((3, 3))
-    for i in range(3):
-        j, k = (i + 1) % 3, (i + 2) % 3
-        matrix[i, i] = (1 - cos) * axis[i] * axis[i] + cos
-        matrix[i, j] = (1 - cos) * axis[i] * axis[j] - sin * axis[k]
-        matrix[j, i] = (1 - cos) * axis[i] * axis[j] + sin * axis[k]
-    return matrix
-
-
-@kernel
-def towards(x: float, y: float, z: float) -> np.ndarray:
-    """The least rotation (3, 3) that takes the z axis to this direction."""
-    off_axis = math.hypot(x, y) + 1e-150
-    angle = math.atan2(off_axis, z)
-    return turn(-y * angle / off_axis, x * angle / off_axis, 0.0)
-
-
 def face_on(rays: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Rays (n, 2) in a virtual camera that looks at their mean by `share` (n,), and its axes (3, 3)."""
     x, y = share @ rays
     axes = towards(x, y, 1.0)
     seen = rays @ axes[:2] + axes[2]
     return seen[:, :2] / np.maximum(seen[:, 2:], 1e-3), axes
-
-
-@kernel
-def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """`left @ right` for (3, 3), which is too small to be worth a call to BLAS."""
-    matrix = np.empty((3, 3))
-    for i in range(3):
-        for j in range(3):
-            matrix[i, j] = left[i, 0] * right[0, j] + left[i, 1] * right[1, j] + left[i, 2] * right[2, j]
-    return matrix
 
 
 @kernel

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from tracker.ispm.angles import face_on, towards, turn
+from tracker.geometry.rotations import towards, turn
+from tracker.ispm.angles import face_on
 from tracker.ispm.fsm import Fsm, similarity
 from tracker.ispm.model import Ispm
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker.geometry.linear import solve_in_place
+from tracker.geometry.rotations import turn_by
 from tracker.prototypes.cells import (
     ERROR,
     FACING,
@@ -329,38 +331,6 @@ def advance(state: State, step: np.ndarray) -> None:
         state.position[axis] += step[3 + axis]
     for k in range(len(state.shape)):
         state.shape[k] += step[6 + k]
-
-
-@kernel
-def turn_by(rotation: np.ndarray, x: float, y: float, z: float) -> None:
-    """Follow `rotation` with a rotation vector, in place (Rodrigues)."""
-    angle = np.sqrt(x * x + y * y + z * z) + 1e-12
-    sine, versine = np.sin(angle) / angle, (1 - np.cos(angle)) / angle**2
-    for axis in range(3):
-        a, b, c = rotation[0, axis], rotation[1, axis], rotation[2, axis]
-        u, v, w = y * c - z * b, z * a - x * c, x * b - y * a
-        rotation[0, axis] = a + sine * u + versine * (y * w - z * v)
-        rotation[1, axis] = b + sine * v + versine * (z * u - x * w)
-        rotation[2, axis] = c + sine * w + versine * (x * v - y * u)
-
-
-@kernel
-def solve_in_place(matrix: np.ndarray, vector: np.ndarray) -> None:
-    """Cholesky, for systems so small that calling LAPACK costs more than solving them."""
-    n = len(vector)
-    for i in range(n):
-        for j in range(i + 1):
-            total = matrix[i, j]
-            for k in range(j):
-                total -= matrix[i, k] * matrix[j, k]
-            matrix[i, j] = total * matrix[j, j] if j < i else 1 / np.sqrt(max(total, 1e-30))
-        for k in range(i):
-            vector[i] -= matrix[i, k] * vector[k]
-        vector[i] *= matrix[i, i]
-    for i in range(n - 1, -1, -1):
-        vector[i] *= matrix[i, i]
-        for k in range(i):
-            vector[k] -= matrix[i, k] * vector[i]
 
 
 @kernel

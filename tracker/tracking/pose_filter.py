@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.prototypes.fitter import solve_in_place, turn_by
+from tracker.geometry.linear import solve_in_place
+from tracker.geometry.rotations import turn_by
 from tracker.support.compiled import kernel
 from tracker.tracking.follower import Reading
 
