@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d, map_coordinates
 
 from tracker.avatar.cutout import Cutout, carry_on, over, polygon_mask
 from tracker.face.template import load_face
+from tracker.teacher.network import mesh_layout
 
 _SPOKES_A_POINT = 3  # the head's outline has this many corners for each on the face's
 _BACK_POLE = np.array([0.0, -1.5, 15.5])
@@ -34,10 +35,8 @@ def strip(rows: np.ndarray) -> np.ndarray:
 @cache
 def face_triangles() -> np.ndarray:
     """MediaPipe's triangles, clockwise from the front. They leave holes for the eyes and the mouth."""
-    from mediapipe.python.solutions.face_mesh_connections import FACEMESH_TESSELATION
-
     linked = np.zeros((468, 468), bool)
-    linked[tuple(np.array(sorted(FACEMESH_TESSELATION)).T)] = True
+    linked[tuple(np.array(mesh_layout()["edges"]).T)] = True
     linked |= linked.T
     pairs = np.argwhere(np.triu(linked))
     found = np.array([(a, b, c) for a, b in pairs for c in np.flatnonzero(linked[a] & linked[b]) if c > b])

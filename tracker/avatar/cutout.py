@@ -9,7 +9,8 @@ from scipy.ndimage import binary_fill_holes, distance_transform_edt
 from tracker.errors import ProtoposeError
 from tracker.face.template import MESH_POINTS, load_face
 from tracker.geometry.lens import Lens
-from tracker.teacher.face import FaceTeacher, silenced
+from tracker.teacher.face import FaceTeacher
+from tracker.teacher.person import person_probability
 from tracker.teacher.region import Region
 
 _EXTENT = np.array([[-25.0, -20.0], [25.0, 32.0]])  # cm about the eyes: as much as a bust needs
@@ -117,12 +118,8 @@ def _scale(points: np.ndarray) -> float:
 
 def _cut_out(image: np.ndarray, mesh: np.ndarray, scale: float) -> np.ndarray:
     """MediaPipe's rough matte of the person who owns the `mesh`, drawn in to the picture's own edges."""
-    with silenced():
-        from mediapipe.python.solutions.selfie_segmentation import SelfieSegmentation
-
-        small = cv2.resize(image, (320, 320), interpolation=cv2.INTER_AREA)
-        with SelfieSegmentation(model_selection=0) as network:
-            rough = network.process(cv2.cvtColor(small, cv2.COLOR_BGR2RGB)).segmentation_mask.copy()
+    small = cv2.resize(image, (320, 320), interpolation=cv2.INTER_AREA)
+    rough = person_probability(small)
     hull = cv2.convexHull((mesh * 320 / image.shape[1::-1]).astype(np.float32))[:, 0]
     face = polygon_mask(small.shape, 0.88 * hull + 0.12 * hull.mean(axis=0)) > 127
     person = (rough > 0.5).astype(np.uint8) | face

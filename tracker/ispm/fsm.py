@@ -22,9 +22,9 @@ def checked_views(
     stack = np.array(views, dtype=float)
     if stack.shape[1] < fewest_points:
         raise ProtoposeError(f"Too few points: {stack.shape[1]}, where at least {fewest_points} are needed.")
-    for number in np.flatnonzero(~np.isfinite(stack).all(axis=(1, 2))):
+    for number in np.flatnonzero(~np.isfinite(stack).all(axis=(1, 2))).tolist():
         raise ProtoposeError(f"View {number + 1} has a coordinate that is not a finite number.")
-    for number in np.flatnonzero(on_a_line(stack)):
+    for number in np.flatnonzero(on_a_line(stack)).tolist():
         raise ProtoposeError(f"View {number + 1} is degenerate: its points lie on one line.")
     return stack
 

@@ -49,7 +49,9 @@ def write_archive(path: Path, kind: str, version: int, arrays: Mapping[str, np.n
     if sum(array.nbytes for array in arrays.values()) > MAX_UNPACKED_BYTES:
         raise ProtoposeError(f"This {kind} is over the limit of {MAX_UNPACKED_BYTES >> 20} MB.")
     with replacing(path) as file:
-        np.savez_compressed(file, protopose=np.array(kind), version=np.array(version), **arrays)
+        np.savez_compressed(
+            file, allow_pickle=False, protopose=np.array(kind), version=np.array(version), **arrays
+        )
 
 
 def read_archive(path: Path, kind: str, version: int) -> dict[str, np.ndarray]:

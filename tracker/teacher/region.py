@@ -33,9 +33,18 @@ class Region(NamedTuple):
         half = (pixels - 1) / 2
         return np.array([[cos, -sin, self.x - half * (cos - sin)], [sin, cos, self.y - half * (sin + cos)]])
 
+    def axes(self) -> np.ndarray:
+        """(3, 3): the crop's x, y and depth axes, as rows, in the image's."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        return np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+
     def crop(self, frame: np.ndarray, pixels: int) -> np.ndarray:
-        """The region of a BGR or grey frame as a (pixels, pixels, 3) RGB image."""
+        """The region of a frame as a square image in the frame's own colours, black beyond its edges."""
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         # OpenCV starts its spinning thread pool from 65,536 pixels up, which these crops stay under.
-        crop = cv2.warpAffine(frame, self.to_image(pixels), (pixels, pixels), flags=flags)
-        return cv2.cvtColor(crop, cv2.COLOR_GRAY2RGB if crop.ndim == 2 else cv2.COLOR_BGR2RGB)
+        return cv2.warpAffine(frame, self.to_image(pixels), (pixels, pixels), flags=flags)
+
+    def uncrop(self, points: np.ndarray, pixels: int) -> np.ndarray:
+        """Points (n, 3) in the pixels of a crop, measured from its corner, to the image's pixels."""
+        linear = self.axes() * (self.side / pixels)
+        return points @ linear + ((self.x, self.y, 0) - pixels / 2 * (linear[0] + linear[1]))
