@@ -105,11 +105,11 @@ def windowed(source: Watched, sender: TimedSender, minimised: bool) -> None:
     from tracker.ui.window import Window
 
     class Given(Feed):
-        def open(self) -> Source:
+        def open(self, options: object) -> Source:
             return source
 
     with TemporaryDirectory() as folder:
-        window = Window(Settings(Path(folder) / "settings.toml"), Given("other", "benchmark"))
+        window = Window(Settings(Path(folder) / "settings.toml"), feed=Given("other", "benchmark"))
         window.engine.set_output("benchmark", lambda: sender)
         window.showMinimized() if minimised else window.show()
         timer = QTimer(interval=2000)

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -72,3 +74,50 @@ def test_saving_keeps_what_it_did_not_change(path):
     path.write_text("[camera]\nrotate = 90\ntypo = 1")
     loaded.put(CameraSettings(fov=70))
     assert tomllib.loads(path.read_text()) == {"version": 1, "camera": {"rotate": 90, "typo": 1, "fov": 70}}
+
+
+@pytest.mark.parametrize("version", ['"1"', "1.0", "' 1 '"])
+def test_a_version_in_quotes_is_that_version(path, version):
+    path.write_text(f"version = {version}\n[camera]\nfov = 70")
+    assert Settings().get(CameraSettings).fov == 70 and Settings().problems == []
+
+
+@pytest.mark.parametrize(
+    ("version", "words"), [('"2"', "newer"), ("0", "whole number"), ("'x'", "whole number")]
+)
+def test_only_a_later_version_asks_for_a_newer_protopose(path, version, words):
+    path.write_text(f"version = {version}")
+    assert words in Settings().problems[0]
+
+
+def test_a_field_of_view_is_unknown_until_it_is_saved_and_can_be_forgotten(path):
+    assert Settings().get(CameraSettings).fov is None
+    Settings().put(CameraSettings(fov=60.0))
+    assert Settings().get(CameraSettings).fov == 60
+    Settings().put(CameraSettings())
+    assert tomllib.loads(path.read_text())["camera"] == {}
+
+
+def test_processes_that_save_at_once_lose_no_change(path):
+    script = """
+import sys
+from dataclasses import replace
+from tracker.settings import HotkeySettings, Settings
+input("ready\\n")
+for number in range(1, 41):
+    settings = Settings()
+    keys = settings.get(HotkeySettings)
+    assert number == 1 or getattr(keys, sys.argv[1]) == str(number - 1)
+    settings.put(replace(keys, **{sys.argv[1]: str(number)}))
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with (
+        subprocess.Popen([sys.executable, "-c", script, "centre"], **pipes) as first,
+        subprocess.Popen([sys.executable, "-c", script, "pause"], **pipes) as second,
+    ):
+        assert first.stdout.readline() and second.stdout.readline()
+        for process in (first, second):
+            process.stdin.write(b"\n")
+            process.stdin.flush()
+    assert (first.returncode, second.returncode) == (0, 0)
+    assert tomllib.loads(path.read_text())["hotkeys"] == {"centre": "40", "pause": "40"}

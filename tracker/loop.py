@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -16,20 +16,19 @@ from tracker.outputs.base import Controls, Output, PictureOutput
 from tracker.sources.base import Frame, Source
 from tracker.tracking.result import Result
 
-if TYPE_CHECKING:
-    from tracker.face.profile import Profile
-
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class Estimator(Protocol):
-    """A Tracker, or a Calibration."""
+    """Anything that makes a Result of each frame, such as a Tracker or a Calibration."""
 
     def update(self, frame: np.ndarray, seconds: float, /) -> Result: ...
 
 
 @dataclass
 class Summary:
+    """The counts and times of one run of a Loop."""
+
     frames: int = 0
     tracked: int = 0
     seconds: float = 0.0  # by the clock
@@ -39,11 +38,13 @@ class Summary:
 
 
 class Loop:
-    """Runs until the source ends or `controls.stop()`, and then closes the outputs, whatever happened.
+    """The loop that takes frames from a source, through a tracker, to outputs.
 
+    It runs until the source ends or `controls.stop()`, and then closes the outputs, whatever happened.
     `tell` is given each message for the user, unless it is the source's problem and there is an `on_source`,
     which is also given None when that is over. If there is an `on_failure`, an output that raises
-    ProtoposeError is closed and handed to it, and the others carry on.
+    ProtoposeError is closed and handed to it, and the others carry on. `on_tick` is called after each frame,
+    and also on each tick of a live source that has no picture to give.
     """
 
     def __init__(
@@ -56,12 +57,13 @@ class Loop:
         tell: Callable[[str], None] = lambda message: None,
         on_source: Callable[[str | None], None] | None = None,
         on_failure: Callable[[Output, ProtoposeError], None] | None = None,
+        on_tick: Callable[[], None] | None = None,
     ) -> None:
         self.source, self.tracker = source, tracker
         self.controls = controls or Controls()
         self.summary = Summary()
         self._outputs = list(outputs)
-        self._tell, self._on_failure = tell, on_failure
+        self._tell, self._on_failure, self._on_tick = tell, on_failure, on_tick
         self._on_source = on_source or (lambda problem: tell(problem or f"{source.name} is back."))
         self._changes: deque[tuple[Output | None, Output | None]] = deque()
         self._paused, self._centrings = False, self.controls.centrings
@@ -80,6 +82,8 @@ class Loop:
                     if self.controls.stopped:
                         break
                     self._step(frame)
+                    if self._on_tick is not None:
+                        self._on_tick()
                 self._tell_problem()
             finally:
                 self.close()
@@ -87,7 +91,7 @@ class Loop:
         return self.summary
 
     def _step(self, frame: Frame) -> None:
-        self._obey()
+        self._apply_controls()
         self._tell_problem()
         number = self.summary.frames
         if frame.image is not None:
@@ -122,7 +126,7 @@ class Loop:
             output.close()
             self._on_failure(output, error)
 
-    def _obey(self) -> None:
+    def _apply_controls(self) -> None:
         while self._changes:
             old, new = self._changes.popleft()
             if new is not None:
@@ -172,17 +176,6 @@ class Loop:
                     if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                         restoring.callback(signal.signal, number, signal.signal(number, stop))
             yield
-
-
-def learn_profile(
-    source: Source, fov: float, outputs: Iterable[Output] = ()
-) -> tuple["Profile | None", Summary]:
-    """A first pass over a recording. There is no profile if it shows no face, or if a signal stops it."""
-    from tracker.calibration.calibrator import Calibration
-
-    with Calibration(fov) as calibration:
-        summary = Loop(source, calibration, outputs).run()
-        return calibration.finish(strict=False) if summary.tracked and not summary.signal else None, summary
 
 
 def _lost(like: Result, frame: int, seconds: float) -> Result:

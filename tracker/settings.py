@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import Field, dataclass, field, fields
@@ -13,6 +14,7 @@ from tracker.errors import ProtoposeError
 VERSION = 1
 TABLES = ("camera", "tracking", "hotkeys", "window", "opentrack", "vmc", "avatar", "mouse")
 _MAX_BYTES = 2**20
+_LOCK_SECONDS = 5.0  # to wait for another process that is saving
 
 
 def setting(
@@ -23,16 +25,20 @@ def setting(
     limits: tuple[float, float] | None = None,
     choices: Sequence[Any] = (),
     unit: str = "",
+    optional: bool = False,
 ) -> Any:
-    """A field of a Section. It has its default's type: bool, int, float or str. Numbers need `limits`."""
-    return field(
-        default=default,
-        metadata={"label": label, "hint": hint, "limits": limits, "choices": tuple(choices), "unit": unit},
-    )
+    """A field of a Section. It has its default's type: bool, int, float or str. Numbers need `limits`.
+
+    An `optional` number is None until the user sets it, and `default` is only where its editor starts.
+    """
+    about = {"label": label, "hint": hint, "limits": limits, "choices": tuple(choices), "unit": unit}
+    return field(default=None if optional else default, metadata=about | {"usual": default})
 
 
 @dataclass(frozen=True)
 class Section:
+    """One table of the settings file. Subclasses declare their fields with `setting`."""
+
     table: ClassVar[str]  # one of TABLES
 
 
@@ -41,6 +47,8 @@ S = TypeVar("S", bound=Section)
 
 @dataclass(frozen=True)
 class CameraSettings(Section):
+    """The `[camera]` table: which camera is the user's own, and how it is set up."""
+
     table = "camera"
     name: str = setting("", "Camera")
     rotate: int = setting(
@@ -51,8 +59,13 @@ class CameraSettings(Section):
         hint="Clockwise, for a camera on its side.",
     )
     size: str = setting("640x480", "Picture size", choices=("320x240", "640x480", "1280x720", "1920x1080"))
-    fov: float = setting(
-        60.0, "Field of view", limits=(10, 150), unit="°", hint="From left to right of the upright picture."
+    fov: float | None = setting(
+        60.0,
+        "Field of view",
+        limits=(10, 150),
+        unit="°",
+        hint="From left to right of the upright picture.",
+        optional=True,
     )
 
     @property
@@ -63,6 +76,8 @@ class CameraSettings(Section):
 
 @dataclass(frozen=True)
 class TrackingSettings(Section):
+    """The `[tracking]` table, which applies to any camera or stream."""
+
     table = "tracking"
     profile: str = setting("", "Profile")
     smoothing: float = setting(1.0, "Smoothing", limits=(0, 10), hint="More is steadier; 0 turns it off.")
@@ -70,6 +85,8 @@ class TrackingSettings(Section):
 
 @dataclass(frozen=True)
 class HotkeySettings(Section):
+    """The `[hotkeys]` table."""
+
     table = "hotkeys"
     centre: str = setting("ctrl+alt+c", "Centre", hint="Works while a game has the focus. Empty for none.")
     pause: str = setting("ctrl+alt+p", "Pause", hint="Works while a game has the focus. Empty for none.")
@@ -82,7 +99,7 @@ def config_folder() -> Path:
 
 
 class Settings:
-    """Whatever is wrong in the file is named in `problems`, and stands at its default meanwhile."""
+    """The settings file. Whatever is wrong in it is named in `problems`, and has its default meanwhile."""
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or config_folder() / "settings.toml"
@@ -107,6 +124,7 @@ class Settings:
         import tomli_w
 
         from tracker.support.archive import replacing
+        from tracker.support.locks import locked
 
         old, self._sections[type(section)] = self.get(type(section)), section
         changes = {name: value for name, value in vars(section).items() if value != getattr(old, name)}
@@ -114,11 +132,13 @@ class Settings:
             return
         try:
             # Read again and change only these keys, so that no edit made meanwhile is lost.
-            tables: dict[str, Any] = {"version": VERSION} | self._read()
-            tables[section.table] = tables.get(section.table, {}) | changes
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(self.path.resolve()) as file:
-                tomli_w.dump(tables, file)
+            with locked(self.path, _LOCK_SECONDS):
+                tables: dict[str, Any] = {"version": VERSION} | self._read()
+                table = tables.get(section.table, {}) | changes
+                tables[section.table] = {name: value for name, value in table.items() if value is not None}
+                with replacing(self.path.resolve()) as file:
+                    tomli_w.dump(tables, file)
         except (ProtoposeError, OSError, UnicodeError) as error:
             raise ProtoposeError(f"The change was not saved. {error}") from error
 
@@ -135,10 +155,13 @@ class Settings:
             raise ProtoposeError(f"{self.path} is damaged: it is not UTF-8 text.") from error
         except (ValueError, RecursionError) as error:
             raise ProtoposeError(f"{self.path} is damaged: {error}.") from error
-        if tables.get("version", VERSION) not in range(1, VERSION + 1):
+        version = tables.get("version", VERSION)
+        if not (number := re.fullmatch(r"\s*([1-9]\d{0,8})(\.0)?\s*", str(version))):
             raise ProtoposeError(
-                f"{self.path} has version {tables['version']!r}, which needs a newer Protopose."
+                f"{self.path} is damaged: version must be a whole number such as {VERSION}, not {version!r}."
             )
+        if int(number[1]) > VERSION:
+            raise ProtoposeError(f"{self.path} has version {number[1]}, which needs a newer Protopose.")
         for name in TABLES:
             if not isinstance(tables.get(name, {}), dict):
                 raise ProtoposeError(f"{self.path} is damaged: {name} must be a table, written [{name}].")
@@ -150,11 +173,12 @@ class Settings:
             if key not in known:
                 self._unknown(key, f"{kind.table}.", list(known))
             elif (wanted := objection(known[key], value)) is None:
-                values[key] = float(value) if isinstance(known[key].default, float) else value
+                values[key] = float(value) if isinstance(known[key].metadata["usual"], float) else value
             else:
+                default = known[key].default
                 self.problems.append(
                     f"{self.path}: {kind.table}.{key} must be {wanted}, not {value!r}. "
-                    f"Using {known[key].default!r}."
+                    + ("Ignoring it." if default is None else f"Using {default!r}.")
                 )
         return values
 
@@ -166,7 +190,7 @@ class Settings:
 
 def objection(item: Field[Any], value: Any) -> str | None:
     """What the value would have to be, or None if it is fine."""
-    kind: type = type(item.default)
+    kind: type = type(item.metadata["usual"])
     limits, choices = item.metadata["limits"], item.metadata["choices"]
     typed = type(value) is kind or (kind is float and type(value) is int)
     if choices:

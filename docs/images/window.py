@@ -17,7 +17,7 @@ def main() -> None:
     from tracker.ui.window import Window
 
     with TemporaryDirectory() as folder:
-        window = Window(Settings(Path(folder) / "settings.toml"), Feed("demo"))
+        window = Window(Settings(Path(folder) / "settings.toml"), feed=Feed("demo"))
         window.resize(1120, 760)
         window.tabs.setCurrentIndex(list(window.panels).index("Avatar"))
         window.panels["Avatar"].switch.click()

@@ -63,7 +63,7 @@ def tracks(folder="out"):
 
 
 def drafts():
-    return list(Path("out").glob(".protopose/desk-*/*.part"))
+    return list(Path("out").glob(".protopose/work-*/*.part"))
 
 
 def descendants(process):

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tracker.batch.finding import find_recordings
-from tracker.batch.job import Recipe
 from tracker.batch.ledger import Ledger
+from tracker.run.options import RunOptions
 
 
 def make(folder, *names):
@@ -21,7 +21,7 @@ def places(*given, skip=None):
 
 
 def tracks(folder, *given):
-    with Ledger(folder, Recipe()) as ledger:
+    with Ledger(folder, RunOptions()) as ledger:
         return [receipt.track for receipt in ledger.receipts(find_recordings(list(map(str, given))))]
 
 

@@ -16,6 +16,7 @@ from tracker.avatar.recording import WeightsWriter
 from tracker.calibration.calibrator import Calibration
 from tracker.demo import clip
 from tracker.sources.opening import open_source
+from tracker.support.pictures import MADE_BY
 
 
 def pictures(path):
@@ -155,11 +156,11 @@ def test_bad_input_gets_one_line_and_loses_nothing(protopose, true_weights, monk
     if "turned.png" in arguments:
         cv2.imwrite("turned.png", clip.render(clip.REST._replace(yaw=40)))
     for name in ("broken.svg", "broken.jpg", "broken.npz", "out.mp4"):
-        (folder / name).write_text("older")
+        (folder / name).write_text(f"older, {MADE_BY}")
     code, _, error = protopose("avatar", true_weights, "--video", "out.mp4", *arguments)
     assert (code, error.count("\n")) == (1, 1)
     assert cause in error
-    assert (folder / "out.mp4").read_text() == "older"
+    assert (folder / "out.mp4").read_text() == f"older, {MADE_BY}"
 
 
 def test_the_virtual_camera_is_sent_bgr_and_is_closed(protopose, tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from rigs import numbered, write_video
 from tracker.cli import checks
 from tracker.face.profile import Profile
 from tracker.sources.opening import open_source
+from tracker.support.archive import write_archive
 
 
 def test_a_recording_makes_a_profile_that_track_can_use(protopose, calibration_video, demo_video, tmp_path):
@@ -19,10 +20,11 @@ def test_a_recording_makes_a_profile_that_track_can_use(protopose, calibration_v
 
 @pytest.mark.parametrize("realtime", [[], ["--realtime"]])
 def test_too_little_to_learn_from_leaves_the_old_profile(protopose, tmp_path, realtime):
-    (tmp_path / "me.npz").write_text("precious")
+    write_archive(tmp_path / "me.npz", "profile", 1, {})
+    older = (tmp_path / "me.npz").read_bytes()
     room = write_video(tmp_path / "room.mp4", numbered(10))
     outcome = protopose("calibrate", room, "--profile", tmp_path / "me.npz", *realtime)
-    assert outcome.code == 1 and (tmp_path / "me.npz").read_text() == "precious"
+    assert outcome.code == 1 and (tmp_path / "me.npz").read_bytes() == older
     assert ("Step 1 of 7: Look straight" in outcome.err) == bool(realtime)
 
 

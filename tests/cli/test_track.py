@@ -12,6 +12,8 @@ from rigs import MjpegServer, numbered, spawn, wait_until, write_video
 
 from tracker.sources.opening import open_source
 
+OLD_TRACK = "frame,time,state,confidence,yaw\n0,0.0,lost,0.0,\n"
+
 
 def rows_of(path):
     return list(csv.DictReader(path.read_text().splitlines()))
@@ -59,7 +61,7 @@ def test_a_truncated_file_keeps_its_rows_and_says_where_it_ended(protopose, demo
     ("arguments", "cause"),
     [
         ("gone.mp4", "no such file"),
-        ("old.csv", "not a video|no video"),
+        ("old.csv", "an input"),
         ("in.mp4 --profile gone.npz", "gone.npz"),
         ("in.mp4 --profile old.csv", "an input"),
         ("in.mp4 --fov 400", "400"),
@@ -77,11 +79,11 @@ def test_a_run_that_cannot_start_says_why_and_destroys_nothing(
 ):
     monkeypatch.chdir(tmp_path)
     video = write_video(tmp_path / "in.mp4", numbered(2)).read_bytes()
-    (tmp_path / "old.csv").write_text("precious")
+    (tmp_path / "old.csv").write_text(OLD_TRACK)
     outcome = protopose("track", *arguments.split(), "--out", "old.csv")
     assert outcome.code == 1 and len(outcome.err.splitlines()) == 1
     assert any(words in outcome.err for words in cause.split("|"))
-    assert (tmp_path / "old.csv").read_text() == "precious" and (tmp_path / "in.mp4").read_bytes() == video
+    assert (tmp_path / "old.csv").read_text() == OLD_TRACK and (tmp_path / "in.mp4").read_bytes() == video
 
 
 def test_a_turn_reaches_opentrack_with_the_right_signs(protopose, demo_clip, tmp_path, receiver):
@@ -138,7 +140,7 @@ import sys
 from tracker.cli.app import build_app
 build_app()
 assert not {"numpy", "cv2", "av"} & set(sys.modules)
-import tracker.cli.running, tracker.cli.checks, tracker.outputs.overlay, tracker.pipeline.tracker
+import tracker.cli.terminal_run, tracker.cli.checks, tracker.outputs.overlay, tracker.pipeline.tracker
 assert "PySide6" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

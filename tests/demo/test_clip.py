@@ -22,11 +22,11 @@ def test_the_same_shot_twice_is_the_same_and_its_noise_is_as_asked():
 
 @pytest.mark.parametrize("pose", [Pose(0, 0, 0, 0.03, -2.02, 45), Pose(15, -10, 20, 4, -2, 40)])
 def test_marks_on_the_photograph_are_seen_at_the_true_landmarks(pose):
-    likeness, marks = clip.puppet().likeness, [151, 50, 280, 199, 108, 337]
-    y, x = np.indices(likeness.matte.shape)
-    dots = sum(255 * np.exp(-((x - u) ** 2 + (y - v) ** 2) / 0.8) for u, v in likeness.points[marks])
+    cutout, marks = clip.puppet().cutout, [151, 50, 280, 199, 108, 337]
+    y, x = np.indices(cutout.matte.shape)
+    dots = sum(255 * np.exp(-((x - u) ** 2 + (y - v) ** 2) / 0.8) for u, v in cutout.points[marks])
     frame = np.zeros((480, 640, 3), np.uint8)
-    marked = Puppet(replace(likeness, image=np.dstack([dots] * 3).astype(np.uint8)))
+    marked = Puppet(replace(cutout, image=np.dstack([dots] * 3).astype(np.uint8)))
     marked.draw(frame, Lens.from_fov(640, 480, 60), pose, {})
     for truth in clip.landmarks(pose)[marks]:
         left, top = truth.astype(int) - 6

@@ -1,7 +1,5 @@
 """The real pointer of an Xvfb, read back by another client; and what Wayland would be sent."""
 
-import plistlib
-import shlex
 import sys
 from types import SimpleNamespace
 
@@ -9,7 +7,7 @@ import pytest
 from pointing import BROWS, MOUTH, SMILE, WINK, Bystander, Sitter
 
 from tracker.errors import ProtoposeError
-from tracker.mouse import backends, login
+from tracker.mouse import backends
 from tracker.mouse.backends import open_backend
 from tracker.mouse.keys import KEYS, parse_keys
 from tracker.mouse.screens import Rect
@@ -149,12 +147,3 @@ def test_every_key_has_a_name_in_x11_and_in_pynput(x_display):
 def test_a_key_that_does_not_exist_is_named(text):
     with pytest.raises(ProtoposeError, match="is not a key"):
         parse_keys(text)
-
-
-def test_login_entries_keep_awkward_words_whole(monkeypatch):
-    command = ["/opt/my python", 'a "b" \\ 100%']
-    monkeypatch.setattr(login, "sys", SimpleNamespace(platform="linux"))
-    line = login._entry(command).decode().split("Exec=")[1]
-    assert shlex.split(line.replace("\\\\", "\\").replace("%%", "%")) == command
-    monkeypatch.setattr(login, "sys", SimpleNamespace(platform="darwin"))
-    assert plistlib.loads(login._entry(command))["ProgramArguments"] == command

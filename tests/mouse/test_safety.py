@@ -41,7 +41,7 @@ def test_whatever_is_held_is_let_go(interruption, action):
 
 
 def test_a_tracker_that_hangs_does_not_leave_a_button_down(monkeypatch):
-    monkeypatch.setattr(device, "_PATIENCE", 0.2)
+    monkeypatch.setattr(device, "_STALL_SECONDS", 0.2)
     user = Sitter(mouth_action="drag", watched=True)
     with user.mouse:
         user.rest(0.5, MOUTH)

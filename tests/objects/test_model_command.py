@@ -14,6 +14,7 @@ from tracker.objects.tables import read_landmarks, write_landmarks
 from tracker.papers.cartoon_face import cartoon_svg
 from tracker.papers.views import make_views
 from tracker.papers.wire_face import load_wire_face
+from tracker.support.archive import write_archive
 from tracker.tracking.result import Pose
 
 
@@ -76,7 +77,7 @@ def test_drawings_are_built_analysed_and_shown(tmp_path):
         run("match", model, tmp_path / "blank.png", "--out", tmp_path / "fit.pts")
     assert not (tmp_path / "fit.pts").exists()
     assert not json.loads(run("match", model, tmp_path / "blank.png", "--force"))["found"]
-    with pytest.raises(ProtoposeError, match="also an input"):
+    with pytest.raises(ProtoposeError, match="it is an input"):
         run("match", model, tmp_path / "blank.png", "--render", tmp_path / "blank.png")
     with pytest.raises(ProtoposeError, match="views are degenerate"):
         run("view", model, "--out", tmp_path / "view.png")
@@ -116,15 +117,25 @@ def test_one_command_writes_every_figure_and_table(photographs, tmp_path, monkey
         ({}, [], "holds no SVG drawings"),
         ({"a.png": ""}, [], "a.png has no landmarks"),
         ({"a.png": "", "a.pts": "", "b.pts": ""}, [], "b.pts has no image"),
-        ({"a.png": "junk", "a.pts": "1 1\n9 1\n9 9"}, [], "a.png is damaged"),
+        ({"a.png": "junk", "a.pts": "1 1\n9 1\n9 9"}, [], "a.png: it is damaged"),
         ({"a.svg": cartoon_svg({}), "labels.csv": "name,smile\nb,1"}, [], "labels 'b', but there is no such"),
         ({}, ["--part", "eye=0-3"], "numbers from 1"),
         ({}, ["--out", "model.txt"], "must end in .npz"),
     ],
 )
 def test_an_unfit_folder_is_named_and_an_old_model_kept(tmp_path, contents, options, message):
-    for name, text in (contents | {"model.npz": "old"}).items():
+    for name, text in contents.items():
         (tmp_path / name).write_text(text)
+    write_archive(tmp_path / "model.npz", "object model", 1, {})
+    older = (tmp_path / "model.npz").read_bytes()
     with pytest.raises(ProtoposeError, match=message):
         run("build", tmp_path, "--out", tmp_path / "model.npz", *options)
-    assert (tmp_path / "model.npz").read_text() == "old"
+    assert (tmp_path / "model.npz").read_bytes() == older
+
+
+@pytest.mark.parametrize("side", [9000, 20000])
+def test_a_huge_picture_is_refused_from_its_header(protopose, tmp_path, side):
+    run("build", files("protopose_models") / "cartoon", "--out", tmp_path / "model.npz")
+    (tmp_path / "huge.pgm").write_bytes(f"P5 {side} {side} 255\n".encode())  # there are no pixels to decode
+    outcome = protopose("model", "match", tmp_path / "model.npz", tmp_path / "huge.pgm")
+    assert outcome.code == 1 and "over the limit of 8192 x 8192" in outcome.err

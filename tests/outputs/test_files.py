@@ -9,7 +9,6 @@ from rigs import AHEAD, results
 
 from tracker import ProtoposeError
 from tracker.demo import clip
-from tracker.outputs.files import check_outputs
 from tracker.outputs.marks import ANGLE_COLOURS, Bar, bars, marked
 from tracker.outputs.overlay import OverlayVideo, overlay
 from tracker.outputs.rows import CsvFile
@@ -92,18 +91,6 @@ def test_a_video_keeps_times_and_colours_at_any_size(tmp_path, name):
     frames = frames_of(tmp_path / name)
     assert [frame.time + 5 for frame in frames] == pytest.approx(times, abs=1e-3)
     assert frames[-1].image.mean(axis=(0, 1)) == pytest.approx((200, 120, 40), abs=5)
-
-
-def test_an_input_is_never_an_output_under_any_name(tmp_path):
-    clip_path = tmp_path / "clip.mp4"
-    clip_path.touch()
-    (tmp_path / "hard.mp4").hardlink_to(clip_path)
-    (tmp_path / "soft.mp4").symlink_to(clip_path)
-    for name in ("clip.mp4", "hard.mp4", "soft.mp4", f"../{tmp_path.name}/clip.mp4"):
-        with pytest.raises(ProtoposeError, match="an input"):
-            check_outputs([tmp_path / name], [clip_path])
-    with pytest.raises(ProtoposeError, match="another output"):
-        check_outputs([tmp_path / "new.mp4", tmp_path / "new.mp4"])
 
 
 @pytest.mark.parametrize("yaw", [-25, 25])

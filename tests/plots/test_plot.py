@@ -113,7 +113,7 @@ def test_columns_and_times_can_be_chosen(protopose, tmp_path):
     assert shown.startswith("15 frames") and "jawOpen" in out.read_text() and "pitch" not in out.read_text()
     assert "It has: confidence, yaw" in protopose("plot", path, "--columns", "nod").err
     assert "runs from 0" in protopose("plot", path, "--start", 9).err
-    assert ".png" in protopose("plot", path, "--out", path).err
+    assert ".png" in protopose("plot", path, "--out", path.with_name("b.csv")).err
 
 
 def test_one_frame_s_spike_shows_in_an_hour():

@@ -240,6 +240,6 @@ def test_a_playlist_on_disk_cannot_open_a_connection(tmp_path, name, playlist):
 
 def test_a_stream_s_password_is_never_shown(unused_port):
     with pytest.raises(
-        ProtoposeError, match=re.escape(f"http://127.0.0.1:{unused_port}/a: connection refused")
+        ProtoposeError, match=re.escape(f"http://127.0.0.1:{unused_port}/...: connection refused")
     ):
         open_source(f"http://me:secret@127.0.0.1:{unused_port}/a?key=secret")

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from tracker import ProtoposeError, archive
+from tracker import ProtoposeError
+from tracker.support import archive
 from tracker.support.threads import one_thread
 
 

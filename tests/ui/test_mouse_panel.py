@@ -8,6 +8,7 @@ from rigs import MjpegServer, wait_until
 from tracker.demo import clip
 from tracker.mouse.screens import Rect
 from tracker.mouse.settings import MouseSettings
+from tracker.run.options import RunOptions
 from tracker.settings import CameraSettings, Settings
 from tracker.ui.engine import Feed
 from tracker.ui.qt import start_qt
@@ -35,7 +36,7 @@ def window(wait, sitting, config_folder, monkeypatch):
     monkeypatch.setattr("tracker.mouse.mouse._CENTRE_SECONDS", 0.2)
     (config_folder / "settings.toml").write_text("[window]\noutputs = 'mouse'")
     with MjpegServer(sitting) as camera:
-        window = Window(Settings(), Feed("other", camera.url))
+        window = Window(Settings(), RunOptions(camera.url))
         window.show()
         window.mouse, window.url = window.panels["Mouse"], camera.url
         window.tabs.setCurrentIndex(list(window.panels).index("Mouse"))
@@ -91,7 +92,7 @@ def test_changes_by_head_that_take_the_pointer_away_are_undone(window, wait):
         change()
         wait(lambda: not pointing(window))
         wait(lambda: pointing(window))
-        assert window.engine.source.name == window.url and window.mouse.overlay.view.settings.target == "face"
+        assert window.choices.feed.text == window.url and window.mouse.overlay.view.settings.target == "face"
 
 
 def test_the_demo_does_not_get_a_pointer_that_was_given_to_the_camera(window, wait):

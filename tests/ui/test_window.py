@@ -7,8 +7,8 @@ import pytest
 from rigs import MjpegServer, spawn, wait_until, write_video
 
 from tracker.demo import clip
-from tracker.settings import Settings, TrackingSettings
-from tracker.ui.engine import Feed
+from tracker.run.options import RunOptions
+from tracker.settings import CameraSettings, Settings, TrackingSettings
 from tracker.ui.qt import start_qt
 
 
@@ -18,10 +18,10 @@ class User:
     def __init__(self, xdotool):
         self.app, self.xdotool, self.window = start_qt(), xdotool, None
 
-    def open(self, source=None, **options):
+    def open(self, source="", **options):
         from tracker.ui.window import Window
 
-        self.window = Window(Settings(), source and Feed("other", str(source)), **options)
+        self.window = Window(Settings(), RunOptions(str(source), **options))
         self.window.show()
         self.wait(lambda: self.window.windowHandle().isExposed())
         self.xdotool("windowfocus", int(self.window.winId()))
@@ -161,7 +161,7 @@ def test_with_no_camera_it_says_so_and_offers_the_demo_with_an_avatar(user):
 
 def test_problems_are_shown_without_blocking_and_tracking_goes_on(user, camera, config_folder, tmp_path):
     (config_folder / "settings.toml").write_text("[camera\n")
-    window = user.open(camera.url, profile=tmp_path / "<b>gone.npz", send=["opentrack://127.0.0.1:0"])
+    window = user.open(camera.url, profile=str(tmp_path / "<b>gone.npz"), send=["opentrack://127.0.0.1:0"])
     for words in ("is damaged", "<b>gone.npz", "from 1 to 65535"):
         user.reads(words)
     user.sees("Tracking")
@@ -229,3 +229,17 @@ def test_the_command_opens_the_window_and_sigterm_closes_it_cleanly(xdotool, cam
             process.kill()
     assert process.returncode == 0 and "Traceback" not in errors
     assert not receiver.poses()[-1].any()  # the view is left centred
+
+
+def test_the_field_of_view_can_be_set_from_the_keyboard_and_unset_again(user, config_folder):
+    window = user.open()
+    form = window.panels["Settings"].forms[0]
+    window.tabs.setCurrentIndex(list(window.panels).index("Settings"))
+    assert form.editors["fov"].text() == "Not set"
+    user.tab_to(form.editors["fov"])
+    user.press("Up")
+    user.wait(lambda: Settings().get(CameraSettings).fov == 60)
+    window.panels["Settings"].reset.click()
+    assert (
+        "fov" not in (config_folder / "settings.toml").read_text() and form.editors["fov"].text() == "Not set"
+    )

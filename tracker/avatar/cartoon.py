@@ -17,7 +17,7 @@ import numpy as np
 
 from tracker.avatar.arkit import BLEND_SHAPES
 from tracker.avatar.drawing import LayeredDrawing, Part, read_drawing
-from tracker.avatar.inking import SHAPE, Easel
+from tracker.avatar.inking import SHAPE, Rasteriser
 from tracker.avatar.posture import Posture
 from tracker.errors import ProtoposeError
 
@@ -40,6 +40,8 @@ _PAGE_CM = 60.0  # the user's movement that would carry the character the height
 
 
 class Cartoon:
+    """A character drawn from a layered SVG file, by default the built-in one."""
+
     def __init__(self, path: Path = DEFAULT) -> None:
         drawing = read_drawing(path)
         if problem := _find_problem(drawing):
@@ -58,7 +60,7 @@ class Cartoon:
             for name, part in drawing.layers.get(layer, {}).items():
                 view[runs[name]] = part.curves
 
-        # A prototype is the channels that it shows together; what it adds to theirs is a flow and a fading.
+        # A prototype may show several channels at once. It adds a flow and a change of opacity to theirs.
         layers = {frozenset(_channels(name)): x for name, x in drawing.layers.items() if name not in _VIEWS}
         self._prototypes = sorted(layers, key=len)
         self._flows = np.zeros(
@@ -74,7 +76,7 @@ class Cartoon:
                 self._flows[index, :, run] = flow - self._flows[within, :, run].sum(axis=0)
                 fading = np.array([part.fill[3] - own.fill[3], part.stroke[3] - own.stroke[3]])
                 self._fadings[index, place] = fading - self._fadings[within, place].sum(axis=0)
-        self._easel: Easel | None = None
+        self._rasteriser: Rasteriser | None = None
         self._trail: tuple[float, float] | None = None
 
     def weights(self, channels: dict[str, float]) -> np.ndarray:
@@ -111,9 +113,9 @@ class Cartoon:
             ("fill", "stroke"), np.einsum("k,ksp->ps", weights, self._fadings), strict=True
         ):
             shapes[kind][:, 3] = np.clip(shapes[kind][:, 3] + fading, 0, 1)
-        if self._easel is None or self._easel.size != (rows, columns):
-            self._easel = Easel(rows, columns, shapes["mask"].max())
-        self._easel.paint(canvas, points.view(float).reshape(-1, 4, 2), shapes)
+        if self._rasteriser is None or self._rasteriser.size != (rows, columns):
+            self._rasteriser = Rasteriser(rows, columns, shapes["mask"].max())
+        self._rasteriser.paint(canvas, points.view(float).reshape(-1, 4, 2), shapes)
 
     def _sway(self, place: float, time: float) -> float:
         """How far the hair trails to the right of the head, -1 to 1."""

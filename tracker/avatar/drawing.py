@@ -1,6 +1,5 @@
 """Reads a cartoon from SVG: a resting drawing, and layers that redraw some of its shapes."""
 
-import io
 import math
 import re
 from dataclasses import dataclass
@@ -11,19 +10,29 @@ import numpy as np
 import svgelements as svg
 
 from tracker.errors import ProtoposeError
+from tracker.support.svg import (
+    explaining_errors,
+    name_of,
+    paint_of,
+    parse_page,
+    parse_xml,
+    shapes_in,
+    subpaths,
+    tag_of,
+    to_page,
+)
 
 FORMAT = 1
 MAX_BYTES = 2 * 2**20
 MAX_NESTING = 32
 MAX_COORDINATE = 1e5
 
-_LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
 _HREFS = ("href", "{http://www.w3.org/1999/xlink}href")
 _SHAPES = {"path", "rect", "circle", "ellipse", "line", "polyline", "polygon"}
 _UNSUPPORTED = {"use", "image", "text", "svg"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Part:
     """One shape, as one layer draws it."""
 
@@ -33,14 +42,14 @@ class Part:
     width: float
     taper: bool
     clip: str | None  # the name of the shape that it is painted within
-    depth: tuple[
-        float, ...
-    ]  # toward the viewer; then, if it is painted on a surface, that surface's two radii
+    depth: tuple[float, ...]  # toward the viewer; then the two radii of any surface that it is painted on
     turn: float  # its share of the head's rotation
 
 
 @dataclass(frozen=True)
 class LayeredDrawing:
+    """A cartoon's layers, with its page and the points that its head turns about."""
+
     layers: dict[str, dict[str, Part]]  # by the layer's name, then the shape's, from back to front
     box: tuple[float, ...]  # left, top, width and height of the page
     centre: tuple[float, ...]  # of the head
@@ -51,22 +60,15 @@ def read_drawing(path: Path) -> LayeredDrawing:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise ValueError(f"it is over the limit of {MAX_BYTES >> 20} MB")
-        return _parse(ElementTree.fromstring(data))
     except OSError as error:
         raise ProtoposeError(f"Cannot read the avatar {path}: {error.strerror or error}.") from error
-    except (ElementTree.ParseError, ValueError) as error:
-        raise ProtoposeError(
-            f"{path} is not a usable cartoon: {str(error) or 'a path is malformed'}."
-        ) from error
-    except (LookupError, TypeError, AttributeError, ArithmeticError) as error:  # svgelements, on bad values
-        raise ProtoposeError(f"{path} is not a usable cartoon: a shape or a style is malformed.") from error
+    with explaining_errors(f"{path} is not a usable cartoon"):
+        if len(data) > MAX_BYTES:
+            raise ValueError(f"it is over the limit of {MAX_BYTES >> 20} MB")
+        return _parse(parse_xml(data))
 
 
 def _parse(root: ElementTree.Element) -> LayeredDrawing:
-    if _tag(root) != "svg":
-        raise ValueError("it is not SVG")
     if _numbers(root.get("data-protopose", "1"), "data-protopose", 1)[0] > FORMAT:
         raise ValueError("it was made for a newer Protopose")
     left, top, width, height = box = _numbers(root.get("viewBox", ""), "viewBox", 4)
@@ -77,7 +79,7 @@ def _parse(root: ElementTree.Element) -> LayeredDrawing:
     for name in ("viewBox", "width", "height"):  # so that coordinates stay as they are written
         root.attrib.pop(name, None)
 
-    names = {element.get("id"): _name(element) for element in root.iter()}
+    names = {element.get("id"): name_of(element.attrib) for element in root.iter()}
     clips = {
         f"#{clip.get('id')}": names.get(use.get(href, "")[1:])
         for clip in root.iterfind(".//{*}clipPath")
@@ -89,18 +91,19 @@ def _parse(root: ElementTree.Element) -> LayeredDrawing:
     styles = [ElementTree.Element("style") for _ in root.iterfind(".//{*}style")]
     for copy, style in zip(styles, root.iterfind(".//{*}style"), strict=True):
         copy.text = style.text
-    groups = [child for child in root if _tag(child) == "g"]
-    if any(_tag(child) in _SHAPES for child in root) or "rest" not in map(_name, groups):
+    groups = [child for child in root if tag_of(child) == "g"]
+    if any(tag_of(child) in _SHAPES for child in root) or "rest" not in (
+        name_of(group.attrib) for group in groups
+    ):
         raise ValueError('its shapes must be in layers, one of them named "rest"')
     for group in groups:
         # Prototypes are hidden only to keep the page tidy. A shape hidden by itself stays unseen.
         group.set("style", group.get("style", "") + ";display:inline")
-        _stamp(group, _name(group), "", 0)
+        _annotate(group, name_of(group.attrib), "", 0)
     root[:] = [*styles, *groups]
 
-    layers: dict[str, dict[str, Part]] = {_name(group): {} for group in groups}
-    parsed = svg.SVG.parse(io.BytesIO(ElementTree.tostring(root)), parse_display_none=True, on_error="raise")
-    for index, shape in enumerate(x for x in parsed.elements() if isinstance(x, svg.Shape)):
+    layers: dict[str, dict[str, Part]] = {name_of(group.attrib): {} for group in groups}
+    for index, (_, shape) in enumerate(shapes_in(parse_page(root, with_hidden=True))):
         layer, name = shape.values["data-layer"], shape.values["data-name"] or f"shape {index}"
         if name in layers[layer]:
             raise ValueError(f'the layer "{layer}" has two shapes named "{name}"')
@@ -108,23 +111,24 @@ def _parse(root: ElementTree.Element) -> LayeredDrawing:
     return LayeredDrawing(layers, box, centre, neck)
 
 
-def _stamp(element: ElementTree.Element, layer: str, clip: str, nesting: int) -> None:
+def _annotate(element: ElementTree.Element, layer: str, clip: str, nesting: int) -> None:
     """Write on each shape its name, its layer and its clip, which SVG's attributes do not hand down."""
     if nesting > MAX_NESTING:
         raise ValueError(f"its groups are nested over the limit of {MAX_NESTING} deep")
-    if _tag(element) in _UNSUPPORTED:
-        raise ValueError(f'the layer "{layer}" holds a <{_tag(element)}>; turn it into paths')
+    if tag_of(element) in _UNSUPPORTED:
+        raise ValueError(f'the layer "{layer}" holds a <{tag_of(element)}>; turn it into paths')
     clip = "".join(re.findall(r"#[^)\"']+", element.attrib.pop("clip-path", ""))) or clip
-    element.attrib |= {"data-layer": layer, "data-name": _name(element), "data-clip": clip}
-    element[:] = [child for child in element if _tag(child) in {"g", *_SHAPES, *_UNSUPPORTED}]
+    element.attrib |= {"data-layer": layer, "data-name": name_of(element.attrib), "data-clip": clip}
+    element[:] = [child for child in element if tag_of(child) in {"g", *_SHAPES, *_UNSUPPORTED}]
     for child in element:
-        _stamp(child, layer, clip, nesting + 1)
+        _annotate(child, layer, clip, nesting + 1)
 
 
 def _part(shape: svg.Shape, name: str, clips: dict[str, str | None]) -> Part:
     values = shape.values
-    segments = [_cubics(segment) for segment in abs(svg.Path(shape))]
-    curves = np.array([[tuple(point) for point in curve] for run in segments for curve in run], float)
+    cubics = [curve for run in subpaths(shape) for segment in run for curve in _cubics(segment)]
+    controls = np.array([[tuple(point) for point in curve] for curve in cubics], float)
+    curves = to_page(shape, controls.reshape(-1, 4, 2))
     if not len(curves) or not np.abs(curves).max() < MAX_COORDINATE:
         raise ValueError(f'"{name}" is empty, or far off the page')
     clip = values["data-clip"]
@@ -135,9 +139,8 @@ def _part(shape: svg.Shape, name: str, clips: dict[str, str | None]) -> Part:
     for kind, colour in (("fill", shape.fill), ("stroke", shape.stroke)):
         if "url(" in values.get(kind, ""):
             raise ValueError(f'"{name}" has a gradient or a pattern; use flat colours')
-        blank = colour is None or colour.value is None or values.get("display") == "none"
-        alpha = 0 if blank else min(max(colour.opacity * opacity, 0), 1)
-        paints.append((0, 0, 0, 0) if blank else (colour.blue, colour.green, colour.red, alpha))
+        paint = None if values.get("display") == "none" else paint_of(colour)
+        paints.append((*paint[:3], min(max(paint[3] * opacity, 0), 1)) if paint else (0, 0, 0, 0))
     depth = _numbers(values.get("data-depth", "0"), f'the data-depth of "{name}"', 1, 3)
     if any(abs(radius) < 1e-3 for radius in depth[1:]):
         raise ValueError(f'the data-depth of "{name}" has a radius of 0')
@@ -149,8 +152,6 @@ def _part(shape: svg.Shape, name: str, clips: dict[str, str | None]) -> Part:
 
 def _cubics(segment: svg.PathSegment) -> list[tuple[svg.Point, ...]]:
     start, end = segment.start, segment.end
-    if isinstance(segment, svg.Move) or (isinstance(segment, svg.Close) and abs(end - start) < 0.05):
-        return []
     if isinstance(segment, svg.CubicBezier):
         return [(start, segment.control1, segment.control2, end)]
     if isinstance(segment, svg.Arc):
@@ -167,11 +168,3 @@ def _numbers(text: str, what: str, *counts: int) -> tuple[float, ...]:
     if len(numbers) not in counts or not all(math.fabs(number) < MAX_COORDINATE for number in numbers):
         raise ValueError(f"{what} must be {' or '.join(map(str, counts))} number{'s' * (counts != (1,))}")
     return numbers
-
-
-def _tag(element: ElementTree.Element) -> str:
-    return element.tag.rpartition("}")[2]
-
-
-def _name(element: ElementTree.Element) -> str:
-    return (element.get(_LABEL) or element.get("id", "")).strip()

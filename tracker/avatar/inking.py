@@ -30,8 +30,8 @@ SHAPE = np.dtype(
 )
 
 
-class Easel:
-    """The working memory for canvases of one size."""
+class Rasteriser:
+    """A rasteriser of paths, with its working memory for canvases of one size."""
 
     def __init__(self, height: int, width: int, masks: int) -> None:
         blocks = (width + 2 >> _BLOCK) + 1

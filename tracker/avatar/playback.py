@@ -16,11 +16,11 @@ from tracker.sources.base import Frame, Source
 from tracker.tracking.result import Pose, Result
 
 _NO_PICTURE = np.zeros((1, 1, 3), np.uint8)
-_LONGEST_WAIT = 1.0  # seconds; a gap in the recording must not leave the window deaf
+_LONGEST_WAIT = 1.0  # seconds; a gap in the recording must not freeze the window
 
 
 class Playback(Source):
-    """Stands in the loop for both the source and the tracker. `paced` plays at the recording's own speed."""
+    """A recording of weights, as both source and tracker of a Loop. `paced` plays it at its own speed."""
 
     def __init__(self, path: Path, paced: bool = False) -> None:
         self.recording, self._paced = WeightsRecording(path), paced
@@ -59,7 +59,7 @@ class Replay:
         self._pose: Pose | None = None
 
     def centre(self) -> None:
-        """A replay has no centre but the camera's."""
+        """A replay keeps the camera's axes, so there is nothing to centre."""
 
     def draw(self, result: Result) -> np.ndarray:
         canvas, posture = self._backdrop.copy(), self._follower.follow(result)

@@ -15,6 +15,8 @@ _ROAM = np.array([15.0, 5.0, 15.0])  # how far it may move, so that it stays in 
 
 
 class Portrait:
+    """A character that is a Puppet, framed as head and shoulders."""
+
     def __init__(self, puppet: Puppet) -> None:
         self.puppet = puppet
         length = np.clip(puppet.cutout.length, *_LENGTHS)

@@ -14,7 +14,7 @@ _EASE = 0.8
 
 
 class Posture(NamedTuple):
-    """`pose` is counted from straight ahead, and its position is the neck's."""
+    """An avatar's pose and expression. `pose` is from straight ahead, and its position is the neck's."""
 
     pose: Pose
     channels: Mapping[str, float]
@@ -29,7 +29,7 @@ class Posture(NamedTuple):
 
 
 class PostureFilter:
-    """Turns Results into Postures, which ease to rest when the face is lost and back when it is found.
+    """A filter from Results to Postures, which ease to rest when the face is lost, and back again.
 
     With `settle`, straight ahead is where the head first holds still. Without, it is the camera's axis.
     """

@@ -42,7 +42,10 @@ _GUTTER = 16  # pixels between the atlas's images, so that they stay apart as it
 
 
 class Puppet:
-    """`shape` (468, 3) is the face at rest, in cm about the point whose place a `Pose` gives."""
+    """A textured mesh of one person, which can be turned and given an expression.
+
+    `shape` (468, 3) is the face at rest, in cm about the point whose place a `Pose` gives.
+    """
 
     def __init__(self, cutout: Cutout) -> None:
         face = load_face()

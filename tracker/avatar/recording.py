@@ -13,18 +13,17 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.errors import ProtoposeError
+from tracker.errors import ProtoposeError, cannot_write
 from tracker.geometry.lens import Lens
 from tracker.outputs.base import Output
-from tracker.outputs.files import cannot_write
 from tracker.sources.base import DEFAULT_RATE
 from tracker.tracking.result import Pose, Result
 
 SUFFIX = ".ppw"
 FORMAT = 1
+MARK = "Protopose weights"
 MAX_VALUES = 80  # weights and channels, which keeps a row within 100 bytes
 
-_MARK = "Protopose weights"
 _MAX_HEADER = 2**14
 _POSE_STEP = 0.02  # degrees, and cm
 _STEP = 1 / 50  # of a weight or a channel
@@ -38,7 +37,7 @@ def _row_type(values: int) -> np.dtype:
 
 
 class WeightsWriter(Output):
-    """The file is not touched until a face is seen."""
+    """An output that writes a recording of weights. The file is not touched until a face is seen."""
 
     def __init__(self, path: Path, rate: float = DEFAULT_RATE) -> None:
         if path.suffix.lower() != SUFFIX:
@@ -83,7 +82,7 @@ class WeightsWriter(Output):
         self._last = np.zeros(1, _row_type(self._count + len(self._names)))
         self._waiting.reverse()
         header = {
-            "format": _MARK,
+            "format": MARK,
             "version": FORMAT,
             "rate": self._rate,
             "lens": list(map(float, result.lens or Lens.from_fov(640, 480, 60))),
@@ -112,7 +111,7 @@ class WeightsWriter(Output):
 
 
 class WeightsRecording:
-    """Iterates over the Results in a file. If it was cut short they end early, and `problem` says so."""
+    """A stored recording, read as Results. If it was cut short they end early, and `problem` says so."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -120,7 +119,7 @@ class WeightsRecording:
         try:
             with gzip.open(path) as file:
                 header = json.loads(file.readline(_MAX_HEADER))
-            if header["format"] != _MARK:
+            if header["format"] != MARK:
                 raise ValueError("another kind of file")
             if header["version"] > FORMAT:
                 raise ProtoposeError(f"{path} was made by a newer Protopose (format {header['version']}).")

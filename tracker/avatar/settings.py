@@ -9,6 +9,8 @@ BACKGROUND = "#cfe0ea"
 
 @dataclass(frozen=True)
 class AvatarSettings(Section):
+    """The `[avatar]` table of the settings."""
+
     table = "avatar"
     file: str = setting("", "Avatar", hint="A cartoon (.svg), a photograph or a profile. Empty for Juniper.")
     background: str = setting(BACKGROUND, "Background", hint="#rrggbb, or green, blue or magenta to key out.")

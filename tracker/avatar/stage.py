@@ -30,10 +30,14 @@ _KEY_GREEN = "#00ff00"  # CSS's "green" is half as bright as the one that keyers
 
 
 class Character(Protocol):
+    """Anything that can draw itself in a Posture: a cartoon, a portrait or a resynthesis."""
+
     def draw(self, canvas: np.ndarray, posture: Posture, time: float) -> None: ...
 
 
 class Scene(Protocol):
+    """Anything that makes a whole picture from each Result."""
+
     size: tuple[int, int]
 
     def draw(self, result: Result) -> np.ndarray: ...
@@ -108,7 +112,7 @@ class Stage:
 
 
 class AvatarOutput(Output):
-    """Draws each Result once, for all of its screens."""
+    """An output that draws each Result once, and gives the picture to all of its screens."""
 
     def __init__(self, scene: Scene, screens: Sequence[Screen]) -> None:
         self._scene, self._screens = scene, screens

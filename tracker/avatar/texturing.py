@@ -37,7 +37,7 @@ def _mix(first: np.uint64, second: np.uint64, share: int) -> np.uint64:
 
 
 @njit(inline="always")
-def _dab(row: np.ndarray, x: int, texture: np.ndarray, u: float, v: float, opacity: int) -> None:
+def _blend_sample(row: np.ndarray, x: int, texture: np.ndarray, u: float, v: float, opacity: int) -> None:
     """Blend one bilinear sample into a row of BGR bytes. `opacity` runs to 256."""
     fine_u = min(max(int(u * 256), 0), texture.shape[1] * 256 - 257)
     fine_v = min(max(int(v * 256), 0), texture.shape[0] * 256 - 257)
@@ -128,7 +128,7 @@ def paint(
             w0 = planes[2, 1] * y + planes[2, 2]
             for x in range(start, stop):
                 scale = 1 / (w0 + dw * x)
-                _dab(row, x, texture, (u0 + du * x) * scale, (v0 + dv * x) * scale, strength)
+                _blend_sample(row, x, texture, (u0 + du * x) * scale, (v0 + dv * x) * scale, strength)
             if not outlined:
                 continue
             first, last = _span(edges, fringe, y, width)
@@ -144,4 +144,4 @@ def paint(
                     elif fringe[k] > 0:
                         cover = min(cover, 1 + inside / fringe[k])
                 if w > 0 and cover > 0:
-                    _dab(row, x, texture, u / w, v / w, int(strength * cover))
+                    _blend_sample(row, x, texture, u / w, v / w, int(strength * cover))

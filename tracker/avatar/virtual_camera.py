@@ -6,6 +6,8 @@ from tracker.errors import ProtoposeError
 
 
 class VirtualCamera:
+    """A Screen that other programs see as a webcam."""
+
     def __init__(self, size: tuple[int, int], rate: float) -> None:
         try:
             import pyvirtualcam

@@ -40,8 +40,9 @@ _ARMS = {
 
 
 class VmcSender(Output):
-    """`shapes` is one of SHAPES. `vrm` is the model's file, for its bones' lengths.
+    """An output that sends the head, eyes and expression by the VMC protocol.
 
+    `shapes` is one of SHAPES. `vrm` is the model's file, for its bones' lengths.
     `move` sends the body's position, `arms` lowers them from the T-pose, and `settle` is the PostureFilter's.
     """
 

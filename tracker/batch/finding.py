@@ -10,6 +10,8 @@ from tracker.sources.kinds import IMAGE_SUFFIXES, VIDEO_SUFFIXES, natural_order,
 
 
 class Recording(NamedTuple):
+    """A recording that was found, with its place among the others."""
+
     path: Path  # a video, a photograph or a folder of images, as the user would write it
     place: Path  # the same, below the folder that holds all that was given
 

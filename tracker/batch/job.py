@@ -2,48 +2,40 @@
 
 import hashlib
 import stat
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from tracker.errors import ProtoposeError
+from tracker.run.options import RunOptions
 from tracker.sources.kinds import images_in
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """Every option that can change a track."""
-
-    target: str = "face"
-    profile: Path | None = None
-    fov: float = 60.0
-    smoothing: float = 1.0
-    rotate: int = 0
-    fps: float = 30.0
-    format: str = "protopose"
-    landmarks: bool = False
-    two_pass: bool = False
-
-
 class Job(NamedTuple):
-    source: Path
-    recipe: Recipe
+    """One recording for a worker to track."""
+
+    options: RunOptions  # its source is the recording's full path
     key: str  # begins the name of each file that the worker makes
-    desk: Path  # the folder for those files. Removing it calls the job off
+    work_folder: Path  # for those files. Removing it cancels the job
 
     @property
-    def gauge(self) -> Path:
+    def source(self) -> Path:
+        return Path(self.options.source)
+
+    @property
+    def progress_file(self) -> Path:
         """Holds the share that is done, from 0 to 1."""
-        return self.desk / f"{self.key}.share"
+        return self.work_folder / f"{self.key}.share"
 
     @property
-    def compiling(self) -> Path:
+    def compiling_file(self) -> Path:
         """Holds a message for the user, if there is code to compile."""
-        return self.desk / "compiling"
+        return self.work_folder / "compiling"
 
 
 class Report(NamedTuple):
-    draft: str  # the name of the whole track, on the desk
+    """What a worker sends back when it has tracked a recording."""
+
+    draft: str  # the name of the finished track, in the work folder
     source_digest: str
     frames: int
     tracked: int
@@ -51,7 +43,7 @@ class Report(NamedTuple):
 
 
 class Stamp(NamedTuple):
-    """Stays the same for as long as a recording is not touched."""
+    """A quick fingerprint of a recording, from the names, sizes and dates of its files."""
 
     size: int
     mark: str

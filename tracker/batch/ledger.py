@@ -1,6 +1,7 @@
 """The folder of tracks: which file belongs to which recording, and whether it can be trusted.
 
-Each track has a receipt in `.protopose/`. It is made on a desk there, and takes its name only when whole.
+Each track has a receipt in `.protopose/`. A track is written in a run's work folder there, and moved to
+its name only when whole.
 """
 
 import hashlib
@@ -14,24 +15,24 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
+from tracker import __version__
 from tracker.batch.finding import Recording
-from tracker.batch.job import Recipe, Report, Stamp, digest
-from tracker.errors import ProtoposeError
-from tracker.outputs.files import cannot_write
+from tracker.batch.job import Report, Stamp, digest
+from tracker.errors import ProtoposeError, cannot_write
+from tracker.run.options import RunOptions
 
 FORMAT = 1
-_ABANDONED_SECONDS = 3600  # a desk in use is touched all the time
+_ABANDONED_SECONDS = 3600  # a running batch touches its work folder several times a second
 _LONGEST_STEM = 200  # bytes
 
 
 @dataclass
 class Receipt:
-    """With only a source and a track, it reserves the name."""
+    """The record of how a track was made. One with only a source and a track reserves the name."""
 
     source: str  # from the folder of tracks, so that the two can be moved together
     track: str
@@ -50,15 +51,17 @@ class Receipt:
 
 
 class Ledger:
-    def __init__(self, folder: Path, recipe: Recipe) -> None:
-        self.folder, self._books = folder, folder / ".protopose"
-        self.desk = self._books / f"desk-{uuid.uuid4().hex[:12]}"
-        self._options = asdict(recipe) | {
-            "profile": recipe.profile and digest(recipe.profile),
-            "version": version("protopose"),
+    """The receipts of one output folder, with this run's work folder in it."""
+
+    def __init__(self, folder: Path, options: RunOptions) -> None:
+        self.folder, self._records = folder, folder / ".protopose"
+        self.work_folder = self._records / f"work-{uuid.uuid4().hex[:12]}"
+        self._options = options.recipe() | {
+            "profile": digest(Path(options.profile)) if options.profile else None,
+            "version": __version__,
         }
         try:
-            self.desk.mkdir(parents=True)
+            self.work_folder.mkdir(parents=True)
         except OSError as error:
             raise cannot_write(folder, error) from error
 
@@ -66,7 +69,7 @@ class Ledger:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        shutil.rmtree(self.desk, ignore_errors=True)
+        shutil.rmtree(self.work_folder, ignore_errors=True)
 
     def receipts(self, recordings: Sequence[Recording]) -> list[Receipt]:
         """One for each recording: the one it has, or a new one for a name that nothing else has."""
@@ -77,7 +80,7 @@ class Ledger:
             source = self._name_of(recording.path)
             names = _names(recording, shares_stem=stems[_folded(_stem(recording))] > 1)
             receipts.append(known.get(source) or self._reserve(source, names))
-        self._clear_desks({receipt.key for receipt in receipts})
+        self._clear_work_folders({receipt.key for receipt in receipts})
         return receipts
 
     def is_done(self, receipt: Receipt, source: Path, stamp: Stamp) -> bool:
@@ -92,8 +95,8 @@ class Ledger:
         return True
 
     def accept(self, receipt: Receipt, stamp: Stamp, report: Report) -> None:
-        """The receipt goes first: should we die between the two, it matches no track."""
-        draft, track = self.desk / report.draft, self.folder / receipt.track
+        """Store the receipt and then the track. After a crash between the two, the track is made again."""
+        draft, track = self.work_folder / report.draft, self.folder / receipt.track
         receipt.options, receipt.track_digest = self._options, digest(draft)
         receipt.source_stamp, receipt.source_digest = stamp.mark, report.source_digest
         receipt.frames, receipt.tracked, receipt.remark = report.frames, report.tracked, report.remark
@@ -111,7 +114,7 @@ class Ledger:
         return Path(real).as_posix()
 
     def _read_all(self) -> Iterator[Receipt]:
-        for path in self._books.glob("*.json"):
+        for path in self._records.glob("*.json"):
             try:
                 fields = json.loads(path.read_bytes())
                 if fields["format"] > FORMAT:
@@ -121,7 +124,7 @@ class Ledger:
                 if receipt.key == path.stem and not track.is_absolute() and ".." not in track.parts:
                     yield receipt
             except (OSError, ValueError, TypeError, KeyError):
-                continue  # its track is then a stranger's file, which is left alone
+                continue  # its track is then taken for the user's own file, which is left alone
 
     def _reserve(self, source: str, names: Iterator[str]) -> Receipt:
         while True:
@@ -129,7 +132,7 @@ class Ledger:
             if os.path.lexists(self.folder / receipt.track):
                 continue
             try:
-                with (self._books / f"{receipt.key}.json").open("x") as file:  # another run may want it too
+                with (self._records / f"{receipt.key}.json").open("x") as file:  # another run may want it too
                     json.dump(asdict(receipt), file)
             except FileExistsError:
                 continue
@@ -138,23 +141,23 @@ class Ledger:
             return receipt
 
     def _write(self, receipt: Receipt) -> None:
-        draft = self.desk / f"{receipt.key}.json"
+        draft = self.work_folder / f"{receipt.key}.json"
         try:
             with draft.open("w") as file:
                 json.dump(asdict(receipt), file, indent=1)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(self._books / draft.name)
+            draft.replace(self._records / draft.name)
         except OSError as error:
             raise cannot_write(self.folder / receipt.track, error) from error
 
-    def _clear_desks(self, keys: set[str]) -> None:
+    def _clear_work_folders(self, keys: set[str]) -> None:
         """Remove what killed runs left behind, but not the work of a run on other recordings."""
-        for desk in self._books.glob("desk-*"):
+        for work_folder in self._records.glob("work-*"):
             with suppress(OSError):
-                abandoned = time.time() - desk.stat().st_mtime > _ABANDONED_SECONDS
-                if abandoned or any(path.name.partition(".")[0] in keys for path in desk.iterdir()):
-                    shutil.rmtree(desk)
+                abandoned = time.time() - work_folder.stat().st_mtime > _ABANDONED_SECONDS
+                if abandoned or any(path.name.partition(".")[0] in keys for path in work_folder.iterdir()):
+                    shutil.rmtree(work_folder)
 
 
 def _folded(name: str) -> str:

@@ -20,6 +20,8 @@ _CONNECT_SECONDS = 5
 
 
 class Pool(Protocol):
+    """Workers that take Jobs."""
+
     def submit(self, job: Job) -> Future[Report]: ...
 
     def close(self) -> None:
@@ -42,32 +44,35 @@ def usable_cores() -> int:
 
 
 class LocalPool:
-    """Each thread minds one process. In a shared pool, one crash would fail every job."""
+    """A Pool of processes on this computer.
+
+    Each has an executor of its own, since in a shared one a single crash would fail every job.
+    """
 
     def __init__(self, workers: int) -> None:
         self._threads = ThreadPoolExecutor(workers, "protopose-batch")
         self._own = threading.local()
         self._context = multiprocessing.get_context("spawn")
         # Workers end when this pipe does, as it will even if we are killed.
-        self._leash, self._hand = self._context.Pipe(duplex=False)
+        self._worker_end, self._our_end = self._context.Pipe(duplex=False)
         self._processes: list[ProcessPoolExecutor] = []
 
     def submit(self, job: Job) -> Future[Report]:
         return self._threads.submit(self._run, job)
 
     def close(self) -> None:
-        self._hand.close()
+        self._our_end.close()
         self._threads.shutdown(cancel_futures=True)
         for process in self._processes:
             process.shutdown()
-        self._leash.close()
+        self._worker_end.close()
 
     def _run(self, job: Job) -> Report:
         for _ in range(_ATTEMPTS):
-            if self._hand.closed:
+            if self._our_end.closed:
                 break
             if getattr(self._own, "process", None) is None:
-                self._own.process = ProcessPoolExecutor(1, self._context, _start_worker, (self._leash,))
+                self._own.process = ProcessPoolExecutor(1, self._context, _start_worker, (self._worker_end,))
                 self._processes.append(self._own.process)
             if hasattr(signal, "pthread_sigmask"):  # inherited, so Ctrl-C spares a worker that is starting
                 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
@@ -75,13 +80,13 @@ class LocalPool:
                 return self._own.process.submit(run_job, job).result()
             except BrokenProcessPool:
                 self._own.process = None
-        raise _deadly(job)
+        raise _killed_its_workers(job)
 
 
-def _start_worker(leash: Any) -> None:
+def _start_worker(pipe: Any) -> None:
     def end_with_parent() -> None:
         with suppress(EOFError, OSError):
-            leash.recv()
+            pipe.recv()
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -89,7 +94,7 @@ def _start_worker(leash: Any) -> None:
 
 
 class DaskPool:
-    """Dask gives a dead worker's job to another."""
+    """A Pool on a Dask cluster, which gives a dead worker's job to another."""
 
     def __init__(self, address: str, tell: Callable[[str], None]) -> None:
         try:
@@ -114,13 +119,13 @@ class DaskPool:
             try:
                 future.set_result(task.result())
             except KilledWorker:
-                future.set_exception(_deadly(job))
+                future.set_exception(_killed_its_workers(job))
             except BaseException as error:  # a cancellation too
                 lost = ProtoposeError(f"The scheduler at {self._address} dropped {job.source}.")
                 future.set_exception(error if task.status == "error" else lost)
 
         future: Future[Report] = Future()
-        key = f"protopose-{job.key}{job.desk.name}"
+        key = f"protopose-{job.key}{job.work_folder.name}"
         self._tasks.append(self._client.submit(run_job, job, key=key, priority=-len(self._tasks)))
         self._tasks[-1].add_done_callback(relay)
         return future
@@ -129,7 +134,7 @@ class DaskPool:
         self._client.close()
 
 
-def _deadly(job: Job) -> ProtoposeError:
+def _killed_its_workers(job: Job) -> ProtoposeError:
     return ProtoposeError(
         f"Each worker that tried {job.source} died. It may be damaged, or too big for memory."
     )

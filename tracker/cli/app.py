@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from tracker.cli import commands
+from tracker.cli.secrets import hiding_secrets
 from tracker.errors import ProtoposeError
 
 if TYPE_CHECKING:
@@ -47,6 +48,11 @@ def main() -> None:
     # With no writable home it uses a temporary folder, and says so at length.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    with hiding_secrets(sys.argv[1:]):
+        _run()
+
+
+def _run() -> None:
     try:
         build_app()(prog_name="protopose")
     except KeyboardInterrupt:

@@ -10,24 +10,28 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from tracker.batch.batch import Batch, Item
 from tracker.batch.finding import Recording
-from tracker.batch.job import Recipe
 from tracker.batch.ledger import Ledger
 from tracker.batch.pools import DaskPool, LocalPool, usable_cores
 from tracker.cli.terminal import console, counted, tell
+from tracker.run.options import RunOptions
 
 _QUIET_SECONDS = 30  # the longest that a log goes without a line
 
 
 def track_batch(
-    recordings: Sequence[Recording], folder: Path, recipe: Recipe, jobs: int | None, scheduler: str | None
+    recordings: Sequence[Recording],
+    folder: Path,
+    options: RunOptions,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> None:
     started = time.perf_counter()
-    with Ledger(folder, recipe) as ledger:
-        batch = Batch(recordings, recipe, ledger)
+    with Ledger(folder, options) as ledger:
+        batch = Batch(recordings, options, ledger)
         before = sum(item.done for item in batch.items)
         try:
             if batch.due:
-                _check(recipe)
+                _check_profile(options)
                 _work(batch, jobs, scheduler, before)
         except (KeyboardInterrupt, SystemExit):
             done = sum(item.done for item in batch.items)
@@ -48,18 +52,14 @@ def track_batch(
         raise typer.Exit(1)
 
 
-def _check(recipe: Recipe) -> None:
-    """Refuse a bad option once, rather than once for each recording. The defaults need no tracker loaded."""
-    from tracker.sources.kinds import check_rate, check_turn
-
-    check_rate(recipe.fps)
-    check_turn(recipe.rotate)
-    if (recipe.profile, recipe.fov, recipe.smoothing) != (None, Recipe.fov, Recipe.smoothing):
-        from tracker.pipeline.tracker import Tracker
+def _check_profile(options: RunOptions) -> None:
+    """Refuse a bad profile once, rather than once for each recording."""
+    if options.profile:
+        from tracker.face.profile import Profile
         from tracker.support.first_run import announcing_compilation
 
         with announcing_compilation(tell):
-            Tracker(recipe.profile, recipe.fov, target=recipe.target, smoothing=recipe.smoothing).close()
+            Profile.load(options.profile)
 
 
 def _work(batch: Batch, jobs: int | None, scheduler: str | None, before: int) -> None:

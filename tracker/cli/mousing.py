@@ -1,40 +1,55 @@
 """The parts of `protopose mouse` that load libraries."""
 
 import math
-import os
 import time
 import traceback
-from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tracker.cli.running import Run
 from tracker.cli.terminal import tell
+from tracker.cli.terminal_run import TerminalRun
 from tracker.errors import ProtoposeError
 from tracker.mouse.backends import Backend, open_backend
-from tracker.mouse.clicking import Memory
+from tracker.mouse.clicking import MouseMemory
 from tracker.mouse.device import PointerDevice
 from tracker.mouse.dry_run import DryRun
-from tracker.mouse.login import start_at_login
-from tracker.mouse.mouse import Mouse, MouseView
+from tracker.mouse.login import login_advice, start_at_login
+from tracker.mouse.mouse import Mouse
 from tracker.mouse.settings import GESTURES, MouseSettings
-from tracker.settings import Settings, TrackingSettings
-from tracker.sources.base import Frame, Source
+from tracker.run.builder import build_senders
+from tracker.run.options import RunOptions
+from tracker.sources.addresses import without_secrets
+from tracker.sources.base import Source
+from tracker.ui.mouse_screen import MouseScreen
 
 _RESTART_SECONDS = 20.0  # a second fault within this is not worth a third try
 
 
-def set_login(wanted: bool, source: str | None, options: Mapping[str, object]) -> None:
-    words = [str(word) for option in options.items() if option[1] is not None for word in option]
-    path = start_at_login(
-        ["mouse", "--wait", *words, *(["--", source] if source else [])] if wanted else None
-    )
-    tell(
-        f"The mouse will start when you log in: {path}"
-        if wanted
-        else "The mouse will not start when you log in."
-    )
+def check_for_login(options: RunOptions) -> None:
+    """Refuse now what would fail at login, when its user may have no pointer to mend it with."""
+    from tracker.face.profile import Profile
+
+    for sender in build_senders(options):
+        sender.close()
+    if options.profile:
+        Profile.load(options.profile)
+
+
+def set_login(options: RunOptions | None) -> None:
+    """Have the mouse start with these options at each login, or with None no longer."""
+    if options is None:
+        start_at_login(None)
+        tell("The mouse will not start when you log in.")
+        return
+    # The target is left to the mouse's saved settings, so that a later change to them holds.
+    stored = replace(options.with_full_paths(), target=RunOptions.target, wait=True)
+    path = start_at_login(["mouse", *stored.arguments()])
+    tell(f"The mouse will start when you log in: {path}")
+    if without_secrets(options.source) != options.source:
+        tell("That file holds the stream's whole address, with any password in it. Only you can read it.")
+    if advice := login_advice():
+        tell(advice)
 
 
 def backend_for(settings: MouseSettings, dry_run: Path | None) -> Backend:
@@ -43,26 +58,12 @@ def backend_for(settings: MouseSettings, dry_run: Path | None) -> Backend:
     return DryRun(None if dry_run == Path("-") else dry_run)
 
 
-def saved_profile(saved: Settings) -> Path | None:
-    """The one chosen in the window. If it has gone bad, the user still needs a pointer."""
-    from tracker.face.profile import Profile
-
-    if name := saved.get(TrackingSettings).profile:
-        try:
-            Profile.load(Path(name))
-        except ProtoposeError as error:
-            tell(f"{error} Tracking without a profile.")
-        else:
-            return Path(name)
-    return None
-
-
-def run_mouse(run: Run, settings: MouseSettings, backend: Backend, *, dry: bool) -> None:
+def run_mouse(run: TerminalRun, settings: MouseSettings, backend: Backend, *, dry: bool) -> None:
     """On a camera, a fault inside Protopose starts it again, since its user may have no way to."""
-    camera, memory, failed = run.source.live and run.source.duration is None, Memory(), -math.inf
+    camera, memory, failed = run.shows_user, MouseMemory(), -math.inf
 
     def save(changes: dict[str, Any]) -> None:
-        """The palette's changes are the user's own only if it is they who are in the picture."""
+        """Save a change made on the palette, unless a recording or a dry run made it."""
         try:
             if camera and not dry:
                 run.settings.put(replace(run.settings.get(MouseSettings), **changes))
@@ -73,11 +74,10 @@ def run_mouse(run: Run, settings: MouseSettings, backend: Backend, *, dry: bool)
         device = PointerDevice(backend, watched=run.source.live or not dry)
         return Mouse(settings, device, run.controls, show=show, save=save, memory=memory)
 
-    screen = None if dry else _Screen.open(run.source)
-    show = screen.show if screen else (lambda view: None) if dry else None
+    screen = None if dry else _open_screen(run.source)
+    show = screen.overlay.present if screen else (lambda view: None) if dry else None
     mouse = new_mouse(settings, backend)
     if screen is not None:
-        run.source = screen
         screen.overlay.chosen.connect(lambda tile: mouse.choose(tile))
     if camera and settings.target == "face":
         mouse.choose("centre")
@@ -86,7 +86,7 @@ def run_mouse(run: Run, settings: MouseSettings, backend: Backend, *, dry: bool)
     tell(" ".join([*ways, f"Dwell is {'on' if settings.dwell and show else 'off'}.", "Ctrl-C stops."]))
     while True:
         try:
-            run.track([mouse], target=settings.target)
+            run.track([mouse], screen.tick if screen else None)
             return
         except ProtoposeError:
             raise
@@ -97,45 +97,9 @@ def run_mouse(run: Run, settings: MouseSettings, backend: Backend, *, dry: bool)
         failed, mouse = time.monotonic(), new_mouse(mouse.settings, open_backend(settings.backend))
 
 
-class _Screen(Source):
-    """The overlay. It stands in for the source, so that Qt is served even while no picture has come."""
-
-    def __init__(self, source: Source) -> None:
-        from tracker.ui.display import display_problem
-        from tracker.ui.qt import start_qt
-
-        if os.environ.get("WAYLAND_DISPLAY") and not display_problem():
-            os.environ["QT_QPA_PLATFORM"] = "xcb;wayland"  # only through Xwayland can a window be placed
-        self._app, self._source = start_qt(), source
-        self.name, self.live, self.duration = source.name, source.live, source.duration
-        from PySide6.QtTest import QTest
-
-        from tracker.ui.pointer_overlay import PointerOverlay, overlay_problem
-
-        if problem := overlay_problem():
-            raise ProtoposeError(problem)
-        self.overlay = PointerOverlay()
-        self.overlay.say("The mouse is starting. The first time takes up to a minute.")
-        QTest.qWaitForWindowExposed(self.overlay.banner, 500)
-        self._app.processEvents()
-
-    @classmethod
-    def open(cls, source: Source) -> "_Screen | None":
-        try:
-            return cls(source)
-        except ProtoposeError as error:
-            tell(f"{error}\nUntil then there is no palette and no dwell: only gestures click.")
-            return None
-
-    def __iter__(self) -> Iterator[Frame]:
-        for frame in self._source:
-            self.name = self._source.name
-            self.problem = self.overlay.camera_problem = self._source.problem
-            if self.overlay.view is None:
-                self.overlay.say(self.problem or "Waiting for the camera.")
-            yield frame
-            self._app.processEvents()
-        self.problem = self._source.problem
-
-    def show(self, view: MouseView | None) -> None:
-        self.overlay.present(view)
+def _open_screen(source: Source) -> MouseScreen | None:
+    try:
+        return MouseScreen(source)
+    except ProtoposeError as error:
+        tell(f"{error}\nUntil then there is no palette and no dwell: only gestures click.")
+        return None

@@ -1,9 +1,12 @@
 """The argument and options that every command which tracks has in common."""
 
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from tracker.run.options import NO_PROFILE, RunOptions
 
 Source = Annotated[
     str | None,
@@ -15,8 +18,13 @@ Source = Annotated[
     ),
 ]
 Profile = Annotated[
-    Path | None,
-    typer.Option("--profile", metavar="FILE", help="Start from a profile made by `protopose calibrate`."),
+    str | None,
+    typer.Option(
+        "--profile",
+        metavar="FILE",
+        help="Start from a profile made by `protopose calibrate`, or `none`. "
+        "Default: on a camera or stream, the one chosen in the window.",
+    ),
 ]
 Fov = Annotated[
     float | None,
@@ -27,7 +35,12 @@ Fov = Annotated[
     ),
 ]
 Smoothing = Annotated[
-    float, typer.Option("--smoothing", metavar="AMOUNT", help="More is steadier; 0 turns smoothing off.")
+    float | None,
+    typer.Option(
+        "--smoothing",
+        metavar="AMOUNT",
+        help="More is steadier; 0 turns smoothing off. Default: 1, or the saved amount on a live source.",
+    ),
 ]
 Realtime = Annotated[
     bool, typer.Option("--realtime", help="Play a recording at its own speed, as a camera would give it.")
@@ -45,3 +58,22 @@ Rotate = Annotated[
     typer.Option("--rotate", metavar="DEG", help="Turn the picture clockwise by 90, 180 or 270 degrees."),
 ]
 Fps = Annotated[float, typer.Option("--fps", metavar="RATE", help="The frame rate of a folder of images.")]
+
+
+def run_options(context: typer.Context, **overrides: Any) -> RunOptions:
+    """The checked record of a command's options. Each parameter that is named as a field sets that field."""
+    given = context.params | overrides
+    values = {item.name: given[item.name] for item in fields(RunOptions) if given.get(item.name) is not None}
+    options = RunOptions(**values)
+    profile = options.profile
+    if profile and profile.lower() == NO_PROFILE and not Path(profile).is_file():
+        profile = ""
+    options = replace(
+        options,
+        profile=profile,
+        send=tuple(options.send),
+        target=options.target.lower(),
+        format=options.format.lower(),
+    )
+    options.check()
+    return options

@@ -14,7 +14,7 @@ from tracker.tracking.result import Result
 
 
 class Prompter(Readout):
-    """Shows the guide's prompts, and lets Enter skip a step."""
+    """A Readout that also shows the calibration's prompts, and lets Enter skip a step."""
 
     def __init__(self, source: Source, guide: Guide) -> None:
         super().__init__(source)

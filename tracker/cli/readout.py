@@ -18,7 +18,7 @@ _STRONGEST_SHOWN = 3
 
 
 class Readout(Output):
-    """The state, pose and strongest expressions, over a progress bar if the source has an end."""
+    """The terminal's live display: state, pose, strongest expressions and, for a recording, progress."""
 
     ignores_pause = True
 

@@ -12,6 +12,8 @@ from tracker.tracking.result import Result
 
 
 class ClipSource(Source):
+    """A source that renders a Clip, once or over and over."""
+
     name = "the demo"
 
     def __init__(self, clip: Clip, *, repeat: bool = False) -> None:
@@ -25,6 +27,8 @@ class ClipSource(Source):
 
 
 class Score(Output):
+    """An output that measures each Result against a Clip's known motion."""
+
     ignores_pause = True
 
     def __init__(self, clip: Clip) -> None:

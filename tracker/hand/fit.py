@@ -18,8 +18,8 @@ from tracker.teacher.hand import Label
 
 _SEARCH = Search(finest=1, caution=100.0, rigid_damping=30.0, joint=True)
 _POINTS = np.arange(21)
-_RIGID = 0.15  # a shape weight at which half of a fitted tilt is believed
-_FINGER_TRUST = 0.2  # against the palm's points, in the ISPM
+_RIGID = 0.15  # a shape weight at which half of a fitted tilt is put down to cupping
+_FINGER_WEIGHT = 0.2  # the weight of a finger's point in the ISPM, where the palm's have 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +37,8 @@ class HandKeyframe:
 
 
 class HandFit(NamedTuple):
+    """A keyframe fitted to one frame, with how well each region matches."""
+
     keyframe: HandKeyframe
     state: State
     pyramid: Pyramid
@@ -63,7 +65,7 @@ def learn(
     shape, rotation, position = hand.place(label.points, right, lens)
     pyramid = pyramid or hand_pyramid(frame, lens, pixels, position[2])
     model, state = cut_hand(pyramid, shape, rotation, position)
-    trust = np.full(len(shape), _FINGER_TRUST)
+    trust = np.full(len(shape), _FINGER_WEIGHT)
     trust[hand.palm] = 1
     ispm, measures = Ispm.from_solid(shape, hand.modes, trust), hand.measures(shape, -position.dot(rotation))
     channels = hand.channels(measures)

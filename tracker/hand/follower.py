@@ -1,4 +1,4 @@
-"""Following one hand: fit the last keyframe, and ask the teacher when it no longer serves."""
+"""Following one hand: fit the last keyframe, and ask the teacher when that fits badly."""
 
 import math
 
@@ -10,7 +10,7 @@ from tracker.hand.fit import HandFit, false_tilt, fit_hand, learn, palms_apart, 
 from tracker.hand.heel import Heel
 from tracker.hand.identity import HandIdentity
 from tracker.hand.prototypes import LEVELS, facing_camera, hand_layout
-from tracker.hand.teacher_schedule import HELD, MATCHED, SOON, patience
+from tracker.hand.teacher_schedule import HELD, MATCHED, SOON, teacher_interval
 from tracker.hand.template import PINCHING, load_hand
 from tracker.prototypes.cells import Evidence
 from tracker.prototypes.pyramid import Pyramid
@@ -19,17 +19,19 @@ from tracker.tracking.follower import Reading
 from tracker.tracking.search_schedule import SearchSchedule
 
 _AGREED = 0.07  # palms; a fit whose every point is this near the teacher's keeps its keyframe
-_SURPRISE = 0.3  # palms; a teacher this far from the fit had a poor crop, and is asked again
+_FAR_APART = 0.3  # palms; a teacher this far from the fit had a poor crop, and is asked again
 _LONGEST_GAP = 0.5  # seconds; after more, nothing is assumed of the last frame
 _MOMENTUM = 0.8
 _DARK, _LIT = 20.0, 45.0  # the range of grey levels on and around the hand
 _EASING = np.array([0.06, 0.06, 0.06, 0.3])  # seconds to ease in a new keyframe's turn (3) and distance
-_UNPROVEN, _DOUBTFUL = 0.5, 0.2  # confidences: too low to click on, and too low to point with
-# The heel's ray is declared all but exact: with more doubt, the PoseFilter makes slow aiming stick and slip.
+_NO_CLICK, _NO_POINTING = 0.5, 0.2  # confidences: too low to click on, and too low to point with
+# The heel's ray is given a tiny deviation: with a larger one, the PoseFilter makes slow aiming jerky.
 _DEVIATIONS = np.array([0.03, 0.03, 0.012, 0.002, 0.002, 0.6])  # radians and cm, about the line of sight
 
 
 class HandFollower:
+    """The Follower of one hand. It fits the latest keyframe, and calls the teacher when that fits badly."""
+
     pivot = np.array([0.0, 1.0, 1.0])  # the wrist joint, in cm from the heel
 
     def __init__(self, smoothing: float) -> None:
@@ -43,9 +45,9 @@ class HandFollower:
         self._lens: Lens | None = None
         self._seen: HandFit | None = None  # the latest, however long ago
         self._tracking, self._seen_at, self._taught_at = False, -math.inf, -math.inf
-        self._second_look = math.inf  # seconds after which a label that is in doubt is checked
+        self._recheck_after = math.inf  # seconds until an uncertain label is checked
         self._smoothing, self._presence, self._velocity = smoothing, 0.0, np.zeros(2)
-        self._rehearse()
+        self._warm_up()
 
     def follow(self, frame: np.ndarray, lens: Lens, seconds: float) -> Reading | None:
         if lens != self._lens:  # another camera, or the same in another size
@@ -60,7 +62,7 @@ class HandFollower:
             place = around_hand(last.pixels(lens)) if last else None
             if label := self._identity.search(frame, lens, seconds, self._searches, place, elapsed):
                 fit, self._presence = learn(frame, lens, label, self._identity.right), label.presence
-                self._taught_at, self._second_look = seconds, 0.0
+                self._taught_at, self._recheck_after = seconds, 0.0
         reading = self._read(lens, fit, carried, elapsed) if fit else None
         self._tracking, self.notice = reading is not None, self._identity.notice
         if reading:
@@ -74,9 +76,9 @@ class HandFollower:
     def _review(
         self, frame: np.ndarray, lens: Lens, seconds: float, last: HandFit, fit: HandFit
     ) -> HandFit | None:
-        """The fit if its keyframe still serves; else the teacher's answer on this same frame."""
-        wait = patience(fit, last)
-        if seconds - self._taught_at < min(wait, self._second_look):
+        """The fit, if it is good enough; else the teacher's answer on this same frame."""
+        wait = teacher_interval(fit, last)
+        if seconds - self._taught_at < min(wait, self._recheck_after):
             return fit
         self.taught, held = True, fit.palm_score >= HELD
         pixels = (
@@ -88,15 +90,15 @@ class HandFollower:
         if label is None:
             return None
         apart = palms_apart(fit, lens.rays(label.points[:, :2]))
-        unbroken = fit.palm_score >= MATCHED and apart[load_hand().palm].mean() < _SURPRISE
+        unbroken = fit.palm_score >= MATCHED and apart[load_hand().palm].mean() < _FAR_APART
         if not self._identity.accepts(label, seconds, unbroken=unbroken):
             return None
         self._presence, self._taught_at = label.presence, seconds
-        unsure = apart.max() > _SURPRISE or self._identity.in_doubt or not self._identity.certain
-        self._second_look = SOON if unsure else math.inf
+        unsure = apart.max() > _FAR_APART or self._identity.in_doubt or not self._identity.certain
+        self._recheck_after = SOON if unsure else math.inf
         if wait > SOON and apart.max() < _AGREED and fit.keyframe.right == self._identity.right:
             return fit
-        close = apart.max() < _SURPRISE
+        close = apart.max() < _FAR_APART
         return learn(frame, lens, label, self._identity.right, fit.pyramid if close else None)
 
     def _read(self, lens: Lens, fit: HandFit, carried: HandFit | None, elapsed: float) -> Reading | None:
@@ -108,29 +110,32 @@ class HandFollower:
         last, limits = self._seen, [light, _ramp(self._presence, 0.45, 0.95)]
         jumped = last is None or elapsed > _LONGEST_GAP or last.keyframe.right != fit.keyframe.right
         if last is None or jumped:
-            self._heel, self._velocity, self._owed = Heel(fit, self._smoothing), np.zeros(2), np.zeros(4)
+            self._heel, self._velocity, self._pending = Heel(fit, self._smoothing), np.zeros(2), np.zeros(4)
         else:
             palm_move = np.sort((fit.rays - last.rays)[load_hand().palm], axis=0)[2]  # the median
             self._heel.follow(fit, palm_move, elapsed)
             self._velocity = palm_move / max(elapsed, 1e-3) * (carried is not None)
             if carried and fit is not carried and carried.palm_score >= HELD:
-                self._owed[:3] += small_turn(carried.state.rotation, fit.state.rotation) - false_tilt(carried)
-                self._owed[3] += math.log(carried.state.position[2] / fit.state.position[2])
-            self._owed *= np.exp(-elapsed / _EASING)
+                self._pending[:3] += small_turn(carried.state.rotation, fit.state.rotation) - false_tilt(
+                    carried
+                )
+                self._pending[3] += math.log(carried.state.position[2] / fit.state.position[2])
+            # The jump in turn and log distance at a new keyframe is spread over the next frames.
+            self._pending *= np.exp(-elapsed / _EASING)
         proven = not jumped and carried and (self._heel.held or carried.palm_score >= HELD)
         if not (proven and _shows_pinch(fit, lens)):
-            limits.append(_UNPROVEN)
+            limits.append(_NO_CLICK)
         if self._identity.in_doubt or not self._identity.certain:
-            limits.append(_DOUBTFUL)
-        turn_by(view.rotation, *(self._owed[:3] - false_tilt(fit)))
-        position = view.position[2] * math.exp(self._owed[3]) * np.array([*self._heel.ray, 1])
+            limits.append(_NO_POINTING)
+        turn_by(view.rotation, *(self._pending[:3] - false_tilt(fit)))
+        position = view.position[2] * math.exp(self._pending[3]) * np.array([*self._heel.ray, 1])
         axes = np.zeros((6, 6))
         axes[:3, :3] = axes[3:, 3:] = facing_camera(view.rotation, position)
         precision, weights = (axes / _DEVIATIONS**2).dot(axes.T), fit.keyframe.weights + view.weights
         locate = fit.pixels(lens).copy
         return Reading(view.rotation, position, precision, weights, fit.channels, min(limits), locate, jumped)
 
-    def _rehearse(self) -> None:
+    def _warm_up(self) -> None:
         """Run every kernel on an image of noise, so that no frame waits for Numba."""
         lens, hand = Lens.from_fov(160, 160, 40), load_hand()
         frame = np.random.default_rng(0).integers(0, 255, (20, 20), np.uint8).repeat(8, 0).repeat(8, 1)

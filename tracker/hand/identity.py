@@ -12,12 +12,12 @@ from tracker.teacher.hand import HandTeacher, Label, around_hand
 from tracker.teacher.region import Region
 from tracker.tracking.search_schedule import SearchSchedule
 
-_SURE_PRESENCE = 0.8  # to take up a hand; half is enough to keep one
-_CERTAIN_PRESENCE = 0.96  # a real hand soon reaches this; a face that is taken for one fades instead
+_SURE_PRESENCE = 0.8  # to start following a hand; 0.5 is enough to go on
+_CERTAIN_PRESENCE = 0.96  # a real hand soon reaches this, and a face mistaken for one does not
 _MOST_VOTES, _SETTLED_VOTES = 8.0, 1.5
-_ACQUAINTANCE = 0.4  # seconds; a hand that only passes through the view is not waited for
+_LEAST_FOLLOWED = 0.4  # seconds; a hand that only passes through the view is not waited for
 _CLEAR = 0.3  # a label's rightness that tells the side clearly
-_BENEFIT_OF_DOUBT = 0.3  # seconds for which contrary labels are put down to the teacher
+_CONTRARY_SECONDS = 0.3  # for which labels of the other side count as the teacher's error
 _REACH, _SPEED = 0.5, 5.0  # regions, and regions a second: how far a lost hand can have gone
 _MOST_CANDIDATES = 3
 _HANDOVER = 2.0  # seconds for which the other hand must be shown, open, to take over
@@ -25,6 +25,8 @@ _HANDOVER_NOTICE = "Now following the other hand."
 
 
 class HandIdentity:
+    """The record of which hand is followed, left or right, and the search that finds it again."""
+
     def __init__(self, teacher: HandTeacher) -> None:
         self.notice: str | None = None
         self.certain = False  # whether the teacher has been certain of the hand since it was found
@@ -41,12 +43,12 @@ class HandIdentity:
         return self._doubted_since < math.inf
 
     def accepts(self, label: Label, seconds: float, *, unbroken: bool) -> bool:
-        """Whether a label of the followed hand's region is of that hand. `unbroken`: the fit says so."""
+        """Whether a label of the followed hand's region is of that hand. `unbroken`: the fit agrees."""
         self._note_followed(seconds)
         against = self._against(label)
         if self._known and (against > -_CLEAR if self.in_doubt else against > 0 and not unbroken):
             self._doubted_since = min(self._doubted_since, seconds)
-            return seconds - self._doubted_since < _BENEFIT_OF_DOUBT
+            return seconds - self._doubted_since < _CONTRARY_SECONDS
         self._vote(label, seconds)
         return True
 
@@ -94,15 +96,15 @@ class HandIdentity:
             yield place
 
     def _note_followed(self, until: float) -> None:
-        acquainted = self.certain and until - self._found_at >= _ACQUAINTANCE
-        self._known |= acquainted and abs(self._votes) >= _SETTLED_VOTES
+        established = self.certain and until - self._found_at >= _LEAST_FOLLOWED
+        self._known |= established and abs(self._votes) >= _SETTLED_VOTES
 
     def _against(self, label: Label) -> float:
         return -label.rightness if self.right else label.rightness
 
     def _take(self, label: Label, seconds: float) -> Label:
         self._votes, self._found_at = self._votes if self._known else 0.0, seconds
-        self.certain = self.certain and seconds - self._voted_at < _ACQUAINTANCE
+        self.certain = self.certain and seconds - self._voted_at < _LEAST_FOLLOWED
         self._vote(label, seconds)
         return label
 

@@ -1,6 +1,6 @@
 """Prototypes cut from one frame of a hand: of the whole hand, whose fingers flow, and of its heel alone.
 
-A hand has no one surface that every view shows. So cells ride on its skeleton, facing the camera.
+A hand has no one surface that every view shows. So cells are fixed to its skeleton, facing the camera.
 """
 
 import math
@@ -17,12 +17,14 @@ from tracker.prototypes.pyramid import Pyramid, build_pyramid
 
 LEVELS = 3
 _MARGIN = 5.5  # cm around the points: for the wrist's cells, and a frame's unforeseen movement
-_DOUBT = 0.1  # samples, of a cell's place
-_FLOW_DOUBT = 0.5  # samples more for each cm that a flow moves it
+_PLACE_DEVIATION = 0.1  # samples, of a cell's place
+_FLOW_DEVIATION = 0.5  # samples more for each cm that a flow moves it
 _FINGER_STIFFNESS = 20.0  # precision of the shape weights, about the prototype's own
 
 
 class HandLayout(NamedTuple):
+    """Where the cells of a hand's prototype lie, and which are scored together."""
+
     blank: Model  # with no grey levels
     spacing: np.ndarray  # (n,), cm
     places: np.ndarray  # of the whole hand (n, 21), as blends of its points; of the heel (n, 3), in cm
@@ -33,8 +35,8 @@ def _layout(levels: np.ndarray, places: np.ndarray, flows: np.ndarray, regions: 
     """`flows` (K, n, 3) move the cells' centres."""
     count, n = flows.shape[:2]
     frame_flows, doubt = np.zeros((count, 3, 3, n), np.float32), np.zeros((2 + count, n), np.float32)
-    frame_flows[:, 0], doubt[0] = flows.transpose(0, 2, 1), _DOUBT**2
-    doubt[2:] = _FLOW_DOUBT**2 * (flows**2).sum(axis=2)
+    frame_flows[:, 0], doubt[0] = flows.transpose(0, 2, 1), _PLACE_DEVIATION**2
+    doubt[2:] = _FLOW_DEVIATION**2 * (flows**2).sum(axis=2)
     blank = Model(
         starts=np.searchsorted(levels, np.arange(LEVELS + 1)),
         frames=np.zeros((3, 3, n), np.float32),

@@ -1,11 +1,11 @@
-"""When a hand needs the teacher: at once if a click may hang on it, and otherwise as seldom as will do."""
+"""When a hand needs the teacher: at once if a click may depend on it, and otherwise as seldom as is safe."""
 
 import numpy as np
 
 from tracker.hand.fit import HandFit
 from tracker.prototypes.model import degrees_between
 
-HELD = 0.5  # a palm score at which the fit knows where the hand is
+HELD = 0.5  # a palm score above which the fit's position can be used
 MATCHED = 0.7  # and one at which it is surely the same palm
 _FINGER_MATCHED = 0.65
 _MOST_BEND = 0.4  # in shape weights
@@ -16,8 +16,8 @@ _READY = 1.35  # with the other fingers less far out than this, no pinch is near
 SOON, _LATER, _AUDIT = 0.07, 0.24, 0.6  # seconds
 
 
-def patience(fit: HandFit, last: HandFit) -> float:
-    """For how many seconds after a call of the teacher this fit will do. `last` is the frame before."""
+def teacher_interval(fit: HandFit, last: HandFit) -> float:
+    """Seconds that may pass between calls of the teacher, given this fit. `last` is the frame before."""
     keyframe, pinch, before = fit.keyframe, fit.channels[0], last.channels[0]
     changes = np.abs(fit.channels - keyframe.channels).tolist()
     crosses = before <= _PRESS < pinch or pinch < _RELEASE <= before

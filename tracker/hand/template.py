@@ -13,14 +13,15 @@ from tracker.geometry.lens import Lens
 
 HEEL, MIDDLE_KNUCKLE = 0, 9
 PINCHING = [4, 8]  # the tips of the thumb and the index finger
-# The teacher may put tips that touch far apart in depth. That is forgiven, by up to so many palms, as far as
-# the index finger is drawn in beside the middle one. Tips that only cross, as in a flip, leave it straight.
+# The teacher may put touching tips far apart in depth, so some of that distance is ignored: more as the index
+# finger bends beside the middle one. Tips that only cross, as in a flip, leave it straight.
+# These are values of the measure `lead`, and the palms of depth that are ignored at each.
 _DEPTH_SLACK = (0.82, 0.92), (0.45, 0.15)
 
 
 @dataclass(frozen=True, eq=False)
 class Hand:
-    """Lengths are cm in the hand's axes, from its heel."""
+    """The shipped model of a hand. Lengths are cm in the hand's axes, from its heel."""
 
     spec: dict[str, Any]  # hand.toml
     template: np.ndarray  # (21, 3), of a right hand

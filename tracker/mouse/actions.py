@@ -20,6 +20,8 @@ _NOTCHES_A_STEP = 0.8  # of a hand
 
 
 class Actions:
+    """The buttons, keys and wheel as actions work them, with any drag or scroll that is under way."""
+
     def __init__(self, device: PointerDevice) -> None:
         self._device = device
         self._momentary: tuple[str, ...] = ()  # held for as long as the gesture is
@@ -37,7 +39,7 @@ class Actions:
     def begin(self, action: str, cause: str, aim: complex, key: str = "") -> None:
         """While a drag or a scroll is on, any action of the buttons only ends it."""
         if action in KEY_ACTIONS:
-            with suppress(ProtoposeError):  # named when it was set; the mouse must go on
+            with suppress(ProtoposeError):  # a bad key was reported when it was set
                 self._momentary = parse_keys(key)
             self._device.press(self._momentary, cause)
             if action == "key":
@@ -62,8 +64,8 @@ class Actions:
         self._momentary, self.scroll_origin = (), None
         self._device.release_all(cause)
 
-    def scroll_by_tilt(self, aim: complex, elapsed: float, speed: float, patience: float) -> None:
-        """Faster the further the aim is from where it began. Back there for `patience` seconds, it ends."""
+    def scroll_by_tilt(self, aim: complex, elapsed: float, speed: float, idle_limit: float) -> None:
+        """Faster the further the aim is from where it began. Back there for `idle_limit` seconds, it ends."""
         assert self.scroll_origin is not None
         tilt = _straightened(aim - self.scroll_origin)
         beyond = abs(tilt) - _SCROLL_DEAD_ZONE
@@ -72,7 +74,7 @@ class Actions:
                 tilt / abs(tilt) * min(beyond * _NOTCHES_A_SECOND * speed, _MOST_NOTCHES) * elapsed
             )
         self._idle = 0.0 if beyond > 0 else self._idle + elapsed
-        if self._idle > patience or abs(tilt) > _LOOKING_AWAY:
+        if self._idle > idle_limit or abs(tilt) > _LOOKING_AWAY:
             self.scroll_origin = None
 
     def scroll_by_stroke(self, movement: complex, speed: float) -> None:

@@ -17,7 +17,7 @@ _TREMOR_SECONDS = 0.015  # of each of two more stages, for each step of the sett
 
 
 class HeadAim:
-    """The turn from the centre, about the head's own axes, so it does not matter where the camera stands."""
+    """A head's aim: its turn from the centre about its own axes, wherever the camera stands."""
 
     def __init__(self) -> None:
         # The centre must not follow the posture: it would creep towards wherever the user is working.
@@ -27,13 +27,13 @@ class HeadAim:
         self._centring.centre()
 
     def update(self, result: Result) -> complex | None:
-        # Losses are kept from it, since it would ease out of them, and that would look like a movement.
+        # Centring is not given lost frames: it would ease back after them, and so move the pointer.
         pose = result.pose and self._centring.update(result)
         return complex(pose.yaw, -pose.pitch) if pose else None
 
 
 class HandAim:
-    """The heel's place across the picture. Its depth is the least sure part of a pose, and is left out."""
+    """A hand's aim: its heel's place across the picture. Depth is too uncertain to use."""
 
     def __init__(self) -> None:
         self._origin: Pose | None = None
@@ -49,8 +49,8 @@ class HandAim:
         return shift * origin.z * _STEPS_PER_CM
 
 
-class Steadier:
-    """Smooths hard at rest and little in motion. `speed` is in steps a second."""
+class AimFilter:
+    """A filter that smooths an aim hard at rest and little in motion. `speed` is in steps a second."""
 
     def __init__(self) -> None:
         self.restart(0j)

@@ -18,8 +18,8 @@ _TALKING, _SHUT = 0.15, 0.8  # levels of the mouth and the eyes at which a dwell
 
 
 @dataclass
-class Memory:
-    """What may outlive one Mouse, so that the next has the same centre."""
+class MouseMemory:
+    """The state that passes from one Mouse to the next: the head's centre, and the last click's time."""
 
     head: HeadAim = field(default_factory=HeadAim)
     clicked: float = -math.inf  # by time.monotonic
@@ -30,13 +30,16 @@ class Memory:
 
 
 class Clicking:
-    """`command` is given any of COMMANDS. There is a dwell and a palette only if they can be `seen`."""
+    """The part of the mouse that turns gestures, dwells and the palette into actions.
+
+    `command` is given any of COMMANDS. There is a dwell and a palette only if they can be `seen`.
+    """
 
     def __init__(
         self,
         settings: MouseSettings,
         device: PointerDevice,
-        memory: Memory,
+        memory: MouseMemory,
         command: Callable[[str], None],
         seen: bool,
     ) -> None:
@@ -60,7 +63,7 @@ class Clicking:
 
     @property
     def palette(self) -> Rect | None:
-        """It can be hidden only by someone who has another way to click."""
+        """The palette's box. It is hidden only if the user has another way to click."""
         settings = self._settings
         hidden = settings.palette == "hidden" and (settings.dwell or settings.clicking_gesture)
         return palette_box(self._device.desktop, settings.palette) if self._seen and not hidden else None

@@ -1,4 +1,4 @@
-"""The pointer as the mouse sees it. It knows what is held down, and sees that nothing stays so."""
+"""The pointer device: it records what is held down, and releases it on any error, stall or exit."""
 
 import sqlite3
 import threading
@@ -12,7 +12,7 @@ from tracker.mouse.release_watchdog import ReleaseWatchdog
 from tracker.mouse.screens import Desktop
 from tracker.settings import config_folder
 
-_PATIENCE = 1.0  # seconds by the clock without a frame, after which everything is let go
+_STALL_SECONDS = 1.0  # seconds by the clock without a frame, after which everything is let go
 _MONITOR_SECONDS = 3.0  # between looks for a monitor that was plugged in or out
 
 
@@ -31,7 +31,10 @@ def _claim() -> sqlite3.Connection | None:
 
 
 class PointerDevice:
-    """Use it only inside `frame`. With `watched`, a thread lets go when the frames stop coming."""
+    """A Backend with a record of what is held down, so that nothing stays held.
+
+    Use it only inside `frame`. With `watched`, a thread releases everything when frames stop coming.
+    """
 
     def __init__(self, backend: Backend, *, watched: bool = True) -> None:
         self._backend = backend
@@ -44,7 +47,7 @@ class PointerDevice:
         self.held: list[str] = []
         self._at: complex | None = None
         self._lock, self._closed = threading.RLock(), threading.Event()
-        self._beat = self._surveyed = time.monotonic()
+        self._last_frame = self._monitors_read = time.monotonic()
         self._watchdog = ReleaseWatchdog(backend.name) if backend.name else None
         if watched:
             threading.Thread(target=self._watch, name="mouse watchdog", daemon=True).start()
@@ -52,10 +55,10 @@ class PointerDevice:
     @contextmanager
     def frame(self, seconds: float) -> Iterator[None]:
         with self._lock:
-            self._backend.seconds, self._beat = seconds, time.monotonic()
+            self._backend.seconds, self._last_frame = seconds, time.monotonic()
             try:
-                if self._beat - self._surveyed > _MONITOR_SECONDS:
-                    self._surveyed, monitors = self._beat, tuple(self._backend.monitors())
+                if self._last_frame - self._monitors_read > _MONITOR_SECONDS:
+                    self._monitors_read, monitors = self._last_frame, tuple(self._backend.monitors())
                     if monitors != self.desktop.monitors:
                         self.desktop = Desktop(monitors)
                 yield
@@ -132,7 +135,11 @@ class PointerDevice:
             self._watchdog.note(self.held)
 
     def _watch(self) -> None:
-        while not self._closed.wait(_PATIENCE / 4):
+        while not self._closed.wait(_STALL_SECONDS / 4):
             with self._lock:
-                if self.held and not self._closed.is_set() and time.monotonic() - self._beat > _PATIENCE:
+                if (
+                    self.held
+                    and not self._closed.is_set()
+                    and time.monotonic() - self._last_frame > _STALL_SECONDS
+                ):
                     self.release_all("stall")

@@ -8,7 +8,7 @@ from tracker.outputs.rows import LineFile
 
 
 class DryRun(Backend):
-    """A CSV row for each event. A `path` of None is standard output."""
+    """A Backend that writes a CSV row for each event. A `path` of None is standard output."""
 
     faults = ()
 

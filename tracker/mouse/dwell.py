@@ -18,7 +18,7 @@ _PAD_GAIN = 22.0  # px a step
 
 
 class Dwell:
-    """Fires once for each place, and not until the pointer has first been moved."""
+    """A timer that fires when the pointer rests: once for each place, and only after it has moved."""
 
     def __init__(self) -> None:
         self.disarm()
@@ -70,6 +70,8 @@ def tile_at(box: Rect | None, point: complex) -> str | None:
 
 
 class PadView(NamedTuple):
+    """What the overlay needs to draw the WakePad."""
+
     box: Rect
     dot: complex  # this and `mark` are in px from the box's corner
     mark: complex

@@ -9,7 +9,7 @@ from tracker.tracking.result import Result
 
 _RELEASE = 0.55  # of the threshold
 _RELAXED_SECONDS = 0.06  # below that before it can count, so that a flicker is not a second gesture
-_STIR, _STIR_SECONDS = 0.07, 0.1  # a change of level, from its mean over this time, that is not noise
+_CHANGE, _CHANGE_SECONDS = 0.07, 0.1  # a change of level, from its mean over this time, that is not noise
 _WINK_TURN = 32.0  # degrees from the camera, beyond which the far eye cannot be judged
 _LAUGH = 0.25  # smile that an open mouth reads as by itself
 _WIDEST_GAP = 1.6  # palms
@@ -55,28 +55,31 @@ def _gap(result: Result) -> float:
 
 
 class Gestures:
-    """A gesture begins when it has been relaxed, and then held over its threshold. One counts at a time."""
+    """A detector of the start and end of each bound gesture.
+
+    A gesture begins when it has been relaxed, and then held over its threshold. One counts at a time.
+    """
 
     def __init__(self, bindings: Mapping[str, Binding]) -> None:
         self.bindings = bindings
         self._watched = {*bindings, "fist", *(["gap"] if "pinch" in bindings else [])}
         self._means: dict[str, float] = {}
-        self.stirring = False  # whether one is being made or let go just now
+        self.changing = False  # whether one is being made or let go just now
         self.forget()
 
     def forget(self) -> None:
-        """Nothing seen so far may lead to a click."""
+        """Reset, so that nothing seen so far can lead to a click."""
         self.active: str | None = None
         self.progress = 0.0  # of the hold that is furthest on, 0 to 1
         self._relaxed = dict.fromkeys(self.bindings, 0.0)
         self._since: dict[str, float] = {}
 
     def watch(self, strengths: Mapping[str, float], elapsed: float) -> None:
-        self.stirring, share = False, easing(elapsed, _STIR_SECONDS)
+        self.changing, share = False, easing(elapsed, _CHANGE_SECONDS)
         for name, level in strengths.items():
             mean = self._means.get(name, level)
             self._means[name] = mean + share * (level - mean)
-            self.stirring |= abs(level - mean) > _STIR and name in self._watched
+            self.changing |= abs(level - mean) > _CHANGE and name in self._watched
 
     def update(
         self, strengths: Mapping[str, float], now: float, elapsed: float, trusted: bool

@@ -2,12 +2,14 @@
 
 import os
 import plistlib
-import subprocess
+import re
+import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from tracker.outputs.files import cannot_write
+from tracker.errors import ProtoposeError, cannot_write
+from tracker.settings import config_folder
 from tracker.support.archive import replacing
 
 
@@ -23,33 +25,74 @@ def login_file() -> Path:
     )
 
 
+def login_advice() -> str:
+    """What the user must do before a login can give them a pointer. Empty if nothing."""
+    if sys.platform == "darwin":
+        return (
+            "It starts in Terminal, and shows any problem there. Before you log out, run `protopose mouse` "
+            "once in Terminal, and allow Terminal under Privacy & Security > Accessibility and Camera."
+        )
+    return ""
+
+
 def start_at_login(arguments: Sequence[str] | None) -> Path:
-    """Have `protopose ARGUMENTS` run at each login, or with None no longer."""
-    path = login_file()
-    try:
-        if arguments is None:
-            path.unlink(missing_ok=True)
-        else:
+    """Have `protopose ARGUMENTS` run at each login, or with None no longer.
+
+    Returns the file that holds the arguments, which only the user can read.
+    """
+    # -P: a login starts in the home folder, which may hold a `tracker` of its own.
+    command = [sys.executable, "-P", "-m", "tracker", *(arguments or ())]
+    if any(re.search(r"[\x00-\x1f]", word) for word in command):
+        raise ProtoposeError("A name with a line break or another control character cannot be used at login.")
+    files = _login_files(command)
+    for path, content in files.items():
+        try:
+            if arguments is None:
+                path.unlink(missing_ok=True)
+                continue
             path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(path) as file:
-                # -P: a login starts in the home folder, which may hold a `tracker` of its own.
-                file.write(_entry([sys.executable, "-P", "-m", "tracker", *arguments]))
-    except OSError as error:
-        raise cannot_write(path, error) from error
-    return path
+                file.write(content)
+            if path.suffix == ".command":
+                path.chmod(0o700)
+        except OSError as error:
+            raise cannot_write(path, error) from error
+    return next(iter(files))
 
 
-def _entry(command: list[str]) -> bytes:
+def _login_files(command: list[str]) -> dict[Path, bytes]:
+    """Each file's content. The first holds the command."""
     if sys.platform == "win32":
-        line = subprocess.list2cmdline(command).replace("%", "%%")
-        return f'@chcp 65001 >nul\r\n@start "Protopose" /min {line}\r\n'.encode()
+        return {login_file(): _batch_file(command)}
     if sys.platform == "darwin":
-        return plistlib.dumps({"Label": "protopose.mouse", "ProgramArguments": command, "RunAtLoad": True})
+        # macOS grants the pointer and the camera to Terminal, and a Python that launchd starts has neither.
+        script = config_folder().absolute() / "start-at-login.command"
+        agent = {
+            "Label": "protopose.mouse",
+            "ProgramArguments": ["/usr/bin/open", "-a", "Terminal", str(script)],
+            "RunAtLoad": True,
+            "StandardErrorPath": str(script.with_suffix(".log")),
+        }
+        return {
+            script: os.fsencode(f"#!/bin/sh\nexec {shlex.join(command)}\n"),
+            login_file(): plistlib.dumps(agent),
+        }
+    return {login_file(): _desktop_entry(command)}
+
+
+def _batch_file(command: list[str]) -> bytes:
+    """Inside quotes cmd.exe heeds only % and the next quote, so every word is quoted and both are doubled.
+
+    The C runtime then reads "" as one quote, and halves any backslashes that come before a quote.
+    """
+    words = (re.sub(r'(\\+)(?="|$)', r"\1\1", word).replace('"', '""').replace("%", "%%") for word in command)
+    line = " ".join(f'"{word}"' for word in words)
+    lines = ["@chcp 65001 >nul", "@setlocal DisableDelayedExpansion", f'@start "Protopose" /min {line}', ""]
+    return "\r\n".join(lines).encode()
+
+
+def _desktop_entry(command: list[str]) -> bytes:
     # A desktop entry is unescaped twice: as a string, and then as a command line.
-    escapes = {ord(sign): "\\\\" + sign for sign in '"`$'} | {
-        ord("\\"): "\\" * 4,
-        ord("%"): "%%",
-        ord("\n"): "\\n",
-    }
+    escapes = {ord(sign): "\\\\" + sign for sign in '"`$'} | {ord("\\"): "\\" * 4, ord("%"): "%%"}
     line = " ".join(f'"{word.translate(escapes)}"' for word in command)
-    return f"[Desktop Entry]\nType=Application\nName=Protopose mouse\nExec={line}\n".encode()
+    return os.fsencode(f"[Desktop Entry]\nType=Application\nName=Protopose mouse\nExec={line}\n")

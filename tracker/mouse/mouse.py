@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
-from tracker.mouse.aiming import HandAim, Steadier
-from tracker.mouse.clicking import Clicking, Memory
+from tracker.mouse.aiming import AimFilter, HandAim
+from tracker.mouse.clicking import Clicking, MouseMemory
 from tracker.mouse.device import PointerDevice
 from tracker.mouse.dwell import PadView, WakePad
 from tracker.mouse.gestures import levels
@@ -21,7 +21,7 @@ State = Literal["centring", "pointing", "weak", "lost", "lifted", "away", "pause
 
 _FAINT, _SURE = 0.3, 0.6  # the least confidence to move the pointer, and to click
 _TRUST_SECONDS = {"face": 0.5, "hand": 0.15}  # of sure tracking before anything may click
-_DOUBT_SECONDS = 0.3  # of weak tracking that end a drag
+_WEAK_SECONDS = 0.3  # of weak tracking that end a drag
 _STALE_SECONDS = 0.4  # between two frames
 _YIELD_SECONDS = 1.5  # after a real mouse has stopped
 _CENTRE_SECONDS = 2.0  # to look back at the middle
@@ -30,7 +30,7 @@ _FIST, _OPEN_HAND = 0.5, 0.3
 # Steps a second. Nobody clicks during a quicker movement, so it is never pinned. A pinch itself jerks a hand.
 _AIMING_SPEED = {"face": 10.0, "hand": 20.0}
 _CALM_SECONDS = 0.1
-# Steps of movement that a pin swallows: while a gesture is being made or let go, and while it is held.
+# Steps of movement that a pinned pointer ignores: while a gesture changes, and while it is held.
 _SLACK = {"face": (1.5, 0.5), "hand": (4.0, 1.2)}
 
 
@@ -50,8 +50,9 @@ class MouseView(NamedTuple):
 
 
 class Mouse(Output):
-    """`show` is given a MouseView after each frame and None at the end; `save`, what the palette changes.
+    """An output that moves the pointer and clicks.
 
+    `show` is given a MouseView after each frame and None at the end; `save`, what the palette changes.
     Without `show` nothing is on the screen, so there is no palette, no pad and no dwell.
     """
 
@@ -65,20 +66,24 @@ class Mouse(Output):
         *,
         show: Callable[[MouseView | None], None] | None = None,
         save: Callable[[dict[str, Any]], None] = lambda changes: None,
-        memory: Memory | None = None,
+        memory: MouseMemory | None = None,
     ) -> None:
         self.settings = settings
         self.state: State = "centring"
         self._device, self._controls, self._show, self._save = device, controls or Controls(), show, save
-        self._memory, self._face = memory or Memory(), settings.target == "face"
+        self._memory, self._face = memory or MouseMemory(), settings.target == "face"
         self._aiming = self._memory.head if self._face else HandAim()
-        self._steadier, self._steering, self._pad = Steadier(), Steering(settings, device.desktop), WakePad()
+        self._aim_filter, self._steering, self._pad = (
+            AimFilter(),
+            Steering(settings, device.desktop),
+            WakePad(),
+        )
         self._clicking = Clicking(settings, device, self._memory, self._command, seen=show is not None)
         self._requests: deque[Callable[[], None]] = deque()
-        self._now = self._yield_until = self._stirred = -math.inf
+        self._now = self._yield_until = self._changed_at = -math.inf
         self._centre_in: float | None = None
         self._sure_for = self._weak_for = self._away_for = 0.0
-        self._paused = self._seen = self._started = self._lifted = self._stirring = False
+        self._paused = self._seen = self._started = self._lifted = self._changing = False
 
     def configure(self, settings: MouseSettings) -> None:
         """From any thread. The target and the backend cannot change."""
@@ -134,8 +139,8 @@ class Mouse(Output):
             return "paused" if self._paused else "lost" if result.pose is None else "centring"
         if not self._seen:
             self._find(raw, centred)
-        before, strengths = self._steadier.aim, levels(result)
-        aim = self._steadier.update(raw, elapsed, self.settings.tremor)
+        before, strengths = self._aim_filter.aim, levels(result)
+        aim = self._aim_filter.update(raw, elapsed, self.settings.tremor)
         self._clicking.gestures.watch(strengths, elapsed)
         self._lifted = strengths.get("fist", 0.0) > (_OPEN_HAND if self._lifted else _FIST)
         sure = result.confidence >= _SURE
@@ -151,7 +156,7 @@ class Mouse(Output):
         self._point(aim, aim - before, elapsed)
         trusted = trusted and not self._away_for
         self._clicking.update(self._steering.pixel, aim, strengths, self._now, elapsed, trusted)
-        if self._weak_for > _DOUBT_SECONDS:
+        if self._weak_for > _WEAK_SECONDS:
             self._clicking.let_go("weak")
             return "weak"
         return "pointing"
@@ -176,9 +181,9 @@ class Mouse(Output):
         return "lifted" if self._lifted else None
 
     def _find(self, aim: complex, centred: bool) -> None:
-        """The first frame of all, or after a loss. Only a new centre makes the pointer jump."""
+        """Start pointing, on the first frame or after a loss. Only a new centre makes the pointer jump."""
         steering, absolute = self._steering, self.settings.absolute
-        self._steadier.restart(aim)
+        self._aim_filter.restart(aim)
         if centred:
             steering.centre()
         elif not self._started:
@@ -195,7 +200,7 @@ class Mouse(Output):
     def _let_go(self, cause: str) -> None:
         self._clicking.let_go(cause)
         self._steering.unpin()
-        self._stirring = False
+        self._changing = False
 
     def _wake(
         self, state: State, strengths: dict[str, float], movement: complex, elapsed: float, trusted: bool
@@ -215,22 +220,22 @@ class Mouse(Output):
             (steering.skip if self._face else steering.lift)(aim)
             if self._face or not gestures.active:
                 speed = settings.scroll_speed * settings.gain
-                actions.scroll_by_tilt(aim, elapsed, speed, patience=1 + 2 * settings.dwell_time)
+                actions.scroll_by_tilt(aim, elapsed, speed, idle_limit=1 + 2 * settings.dwell_time)
             else:
                 actions.scroll_by_stroke(movement, settings.scroll_speed)
             return
         # A gesture shakes the head or cups the palm, so the pointer is pinned from its first sign.
-        if gestures.stirring:
-            self._stirred = self._now
-        stirring = self._now - self._stirred < _CALM_SECONDS
-        if not (stirring or gestures.progress or gestures.active):
+        if gestures.changing:
+            self._changed_at = self._now
+        changing = self._now - self._changed_at < _CALM_SECONDS
+        if not (changing or gestures.progress or gestures.active):
             steering.unpin()
-        elif stirring != self._stirring and (
-            steering.pinned or (stirring and self._steadier.speed < _AIMING_SPEED[settings.target])
+        elif changing != self._changing and (
+            steering.pinned or (changing and self._aim_filter.speed < _AIMING_SPEED[settings.target])
         ):
             steering.pin()
-        self._stirring = stirring
-        steering.steer(aim, self._steadier.speed, _SLACK[settings.target][not stirring])
+        self._changing = changing
+        steering.steer(aim, self._aim_filter.speed, _SLACK[settings.target][not changing])
         self._device.move(steering.pixel)
 
     def _command(self, name: str) -> None:
@@ -238,7 +243,7 @@ class Mouse(Output):
             self._controls.paused = not self._paused
             self.pause(not self._paused)
         elif name == "centre":
-            # On the palette and the pad the user is looking there. With a gesture they are not.
+            # Someone who chose this on the palette or the pad needs time to look back at the middle.
             self._centre_in = 0.0 if self._by_gesture("centre") else _CENTRE_SECONDS
         else:
             side = "right" if self.settings.palette == "left" else "left"

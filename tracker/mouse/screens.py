@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Rect(NamedTuple):
+    """A rectangle on the desktop, in whole pixels."""
+
     left: int
     top: int
     width: int
@@ -29,7 +31,7 @@ class Rect(NamedTuple):
 
 
 class Desktop:
-    """The first monitor is the main one."""
+    """All the monitors. The first is the main one."""
 
     def __init__(self, monitors: Sequence[Rect]) -> None:
         self.monitors, self.main = tuple(monitors), monitors[0]

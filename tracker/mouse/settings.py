@@ -29,6 +29,8 @@ BACKENDS = ("auto", "x11", "pynput", "uinput")
 
 
 class Binding(NamedTuple):
+    """A gesture's action, and how strongly and how long it must be made."""
+
     action: str
     threshold: float
     hold: float
@@ -57,6 +59,8 @@ def _key() -> Any:
 
 @dataclass(frozen=True)
 class MouseSettings(Section):
+    """The `[mouse]` table of the settings."""
+
     table = "mouse"
     target: str = setting("face", "Point with", choices=tuple(GESTURES))
     mode: str = setting(

@@ -16,11 +16,11 @@ _PLAY = 0.75  # px that the pointer must move to leave its pixel, so that it doe
 
 
 class Steering:
-    """`position` keeps fractions of a pixel. `pixel` is whole, and on a monitor."""
+    """The pointer's place as an aim drives it. `position` has fractions; `pixel` is whole, on a monitor."""
 
     def __init__(self, settings: MouseSettings, desktop: Desktop) -> None:
         self._aim = self._shift = 0j
-        self._slack: complex | None = None  # movement that a pin has swallowed
+        self._slack: complex | None = None  # the movement ignored since the pointer was pinned
         self.configure(settings, desktop)
         self.jump(desktop.main.middle)
 
@@ -40,7 +40,7 @@ class Steering:
 
     @property
     def off_screen(self) -> bool:
-        """Whether the user is looking away. A high gain does not bring that nearer."""
+        """Whether the user is looking away. The angle for that does not shrink with a high gain."""
         aim, bounds, main = self._aim + self._shift, self.desktop.bounds, self.desktop.main
         near, far = bounds.corner - main.middle, bounds.corner + complex(*bounds[2:]) - main.middle
         across = max(far.real / self._right if aim.real > 0 else -near.real / self._left, REACH[0])
@@ -64,7 +64,7 @@ class Steering:
         self._aim = aim
 
     def lift(self, aim: complex) -> None:
-        """As with a mouse off the desk: this movement will never count."""
+        """Discard this movement for good, as when a mouse is lifted off the desk."""
         self._shift -= aim - self._aim
         self._aim = aim
 

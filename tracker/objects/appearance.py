@@ -21,7 +21,7 @@ _FOCAL = 1e5
 _STRIDES = (6, 4, 3, 2)  # between cells, in each level's pixels; coarse cells overlap, as there are few
 _TEXTURE_MODES = 24
 _STRETCH = 0.05  # standard deviation of stretch and of shear
-_DOUBT = 0.1  # variance of a photograph's cell about where its landmarks put it, in samples
+_PLACE_VARIANCE = 0.1  # variance of a photograph's cell about where its landmarks put it, in samples
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def learn_appearance(
     stiffness = np.zeros((len(flows), 3))
     stiffness[:, 0] = [1e-6] * SIMILARITY + [_STRETCH**-2] * 2 + [1] * (len(flows) - AFFINE)
     doubt = np.zeros((2 + len(flows), count), np.float32)
-    doubt[0] = 0 if drawn else _DOUBT
+    doubt[0] = 0 if drawn else _PLACE_VARIANCE
     part = np.unique(owners[mesh.nearest(centres)[1]], return_inverse=True)[1].astype(np.int64)
     cells = Model(
         starts=starts.astype(np.int64),
@@ -155,6 +155,6 @@ def _texture_modes(seen: np.ndarray, groups: np.ndarray, drawn: bool) -> np.ndar
     for group in np.unique(groups):
         modes = LinearModel.fit(seen[:, groups == group], 0.98, learned).unit_modes
         textures[groups == group, : len(modes)] = modes.transpose(1, 0, 2)
-    if drawn:  # another pen, and other paper
+    if drawn:  # allow for another darkness of ink and of paper
         textures[:, -2], textures[:, -1] = 0.5 * (seen.mean(axis=0) - 255), 50
     return textures

@@ -1,10 +1,8 @@
 """Line drawings in SVG. Drawings whose paths match, segment for segment, are in correspondence (3.1)."""
 
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -12,17 +10,26 @@ import svgelements as svg
 
 from tracker.errors import ProtoposeError
 from tracker.objects.tables import MAX_POINTS, read_small
+from tracker.support.svg import (
+    explaining_errors,
+    paint_of,
+    parse_page,
+    parse_xml,
+    shapes_in,
+    subpaths,
+    to_page,
+)
 
 MAX_PAGE = 4096  # pixels each way
 _POINTS_PER_SEGMENT = 6
 _DRAWN_PER_POINT = 4
 _DRAWN_SIDE = 1024  # a smaller page is drawn about this large and then shrunk, for smooth lines
-_NO_GAP = 0.05  # pixels; a path that ends this near its start has no closing segment
-_INKSCAPE_LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Drawing:
+    """A line drawing, as a picture and as points along its paths."""
+
     image: np.ndarray  # (height, width) uint8, on white
     paths: list[np.ndarray]  # the points (n, 2) of each path, in the file's order
     groups: list[str]  # each path's named groups, as "eyes/left"; "" for none
@@ -38,25 +45,11 @@ def read_drawing(path: Path | str) -> Drawing:
 
 def parse_drawing(data: bytes, name: str = "The drawing") -> Drawing:
     """Shapes and paths, with their fills and strokes in grey. Text, images and effects are left out."""
-    try:
-        root = ElementTree.fromstring(data)
-        if root.tag.rpartition("}")[2] != "svg":
-            raise ValueError("it has no <svg> element")
+    with explaining_errors(f"{name} is not a readable SVG drawing"):
+        root = parse_xml(data)
         if root.find(".//{*}use") is not None:
             raise ProtoposeError(f"{name} holds clones (<use>). Unlink them in the drawing program.")
-        page = svg.SVG.parse(io.BytesIO(data), reify=False, on_error="raise")
-        return _draw(page, name)
-    except (
-        ElementTree.ParseError,
-        ValueError,
-        TypeError,
-        LookupError,
-        ArithmeticError,
-        RecursionError,
-    ) as error:
-        raise ProtoposeError(
-            f"{name} is not a readable SVG drawing: {str(error) or 'bad path data'}."
-        ) from error
+        return _draw(parse_page(root), name)
 
 
 def _draw(page: svg.SVG, name: str) -> Drawing:
@@ -68,9 +61,9 @@ def _draw(page: svg.SVG, name: str) -> Drawing:
     zoom = max(1, _DRAWN_SIDE // max(width, height))
     image = np.full((height * zoom, width * zoom), 255, np.uint8)
     paths, names, count = [], [], 0
-    for groups, shape in _shapes(page, ()):
+    for groups, shape in shapes_in(page):
         fill, stroke = _grey(shape.fill), _grey(shape.stroke)
-        if stroke is None and fill in (None, 255):
+        if shape.values.get("visibility") == "hidden" or (stroke is None and fill in (None, 255)):
             continue
         lines = list(_polylines(shape))
         count += sum(len(line[::_DRAWN_PER_POINT]) for line in lines)
@@ -86,41 +79,20 @@ def _draw(page: svg.SVG, name: str) -> Drawing:
             cv2.polylines(image, fixed, False, (stroke,), thickness, cv2.LINE_8, 4)
         for line in lines:  # SVG counts from a pixel's corner, and arrays from its centre
             paths.append(line[::_DRAWN_PER_POINT] - 0.5)
-            names.append("/".join(groups))
+            names.append("/".join(group.replace("/", " ") for group in groups))
     if not paths:
         raise ProtoposeError(f"{name} has no visible paths.")
     return Drawing(cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA), paths, names)
 
 
-def _shapes(group: svg.Group, names: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], svg.Shape]]:
-    for child in group:
-        if isinstance(child, svg.Group):
-            own = child.values.get("attributes", {})
-            label = own.get(_INKSCAPE_LABEL) or own.get("id")
-            yield from _shapes(child, (*names, label.replace("/", " ")) if label else names)
-        elif isinstance(child, svg.Shape) and child.values.get("visibility") != "hidden":
-            yield names, child
-
-
 def _polylines(shape: svg.Shape) -> Iterator[np.ndarray]:
     """Each subpath, at even steps of each segment's parameter, so that an edited curve keeps its points."""
     steps = np.linspace(0, 1, _POINTS_PER_SEGMENT * _DRAWN_PER_POINT + 1)[1:]
-    matrix = shape.transform
-    line: list[np.ndarray] = []
-    for segment in [*shape.segments(transformed=False), svg.Move(None, (0, 0))]:
-        if isinstance(segment, svg.Move):
-            if len(line) > 1:
-                yield np.vstack(line) @ [[matrix.a, matrix.b], [matrix.c, matrix.d]] + (matrix.e, matrix.f)
-            line = [np.array([[segment.end.x, segment.end.y]], dtype=float)]
-        elif (
-            not isinstance(segment, svg.Close) or segment.length() * abs(matrix.determinant) ** 0.5 > _NO_GAP
-        ):
-            line.append(np.asarray(segment.npoint(steps), dtype=float))
+    for run in subpaths(shape):
+        points = [[tuple(run[0].start)], *(segment.npoint(steps) for segment in run)]
+        yield to_page(shape, np.vstack(points, dtype=float))
 
 
 def _grey(colour: svg.Color | None) -> int | None:
-    if colour is None or colour.value is None or colour.alpha == 0:
-        return None
-    return round(
-        255 - colour.opacity * (255 - 0.299 * colour.red - 0.587 * colour.green - 0.114 * colour.blue)
-    )
+    blue, green, red, opacity = paint_of(colour) or (0, 0, 0, 0)
+    return round(255 - opacity * (255 - 0.299 * red - 0.587 * green - 0.114 * blue)) if opacity else None

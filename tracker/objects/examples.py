@@ -10,6 +10,7 @@ import numpy as np
 from tracker.errors import ProtoposeError
 from tracker.objects.drawings import Drawing, read_drawing
 from tracker.objects.tables import LANDMARK_SUFFIXES, read_labels, read_landmarks
+from tracker.support.pictures import MAX_SIDE, picture_size
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp")
 LABELS_FILE = "labels.csv"
@@ -18,8 +19,10 @@ MAX_PROTOTYPES = 1000
 Parts = Mapping[str, Sequence[int]]  # each component's points; "eyes/left" lies within "eyes"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Prototype:
+    """One example of an object: its picture, its landmarks and any labels."""
+
     name: str
     image: np.ndarray  # uint8, grey or BGR
     points: np.ndarray  # (n, 2) pixels; NaN for the parts that a prototype of only some parts lacks
@@ -31,6 +34,7 @@ def read_image(path: Path | str) -> np.ndarray:
     path = Path(path)
     if path.suffix.lower() == ".svg":
         return read_drawing(path).image
+    check_area(str(path), *picture_size(path))
     try:
         data = np.fromfile(path, np.uint8)
         grey = cv2.imdecode(data, cv2.IMREAD_GRAYSCALE)
@@ -43,9 +47,17 @@ def read_image(path: Path | str) -> np.ndarray:
     if path.suffix.lower() in (".png", ".webp", ".tif", ".tiff"):
         whole = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
         if whole is not None and whole.shape == (*grey.shape, 4):
-            opacity = whole[..., 3] / np.float32({"uint8": 255, "uint16": 65535}.get(whole.dtype.name, 1))
-            return (255.5 - opacity * (255 - grey)).astype(np.uint8)
+            opaque = {"uint8": 255, "uint16": 65535}.get(whole.dtype.name, 1)
+            opacity = cv2.extractChannel(whole, 3)
+            return 255 - cv2.multiply(255 - grey, opacity, scale=1 / opaque, dtype=cv2.CV_8U)
     return grey
+
+
+def check_area(name: str, width: int, height: int) -> None:
+    if width * height > MAX_SIDE**2:
+        raise ProtoposeError(
+            f"{name} is {width} x {height}, over the limit of {MAX_SIDE} x {MAX_SIDE} pixels in all."
+        )
 
 
 def files_of(folder: Path, suffixes: Sequence[str]) -> list[Path]:

@@ -17,7 +17,7 @@ from tracker.prototypes.cells import FACING, Evidence
 
 METHODS = {"lm": levenberg_marquardt, "sgd": stochastic_gradient}
 _LEAST_SCORE_DRAWN, _LEAST_SCORE_PHOTOGRAPHED = 0.85, 0.35
-_START_DOUBT = 2.0  # canvas pixels: how far a start's points are believed
+_START_DEVIATION = 2.0  # canvas pixels, of the error in a start's points
 _SCAN_SHRINK = 4
 _SCAN_SIZES = 1.15 ** -np.arange(14)  # of the largest that fits in the image
 _SCAN_SIDE = 1000  # pixels at most, of the shrunken image that is scanned
@@ -127,7 +127,7 @@ def _refine(model: ObjectModel, image: np.ndarray, start: np.ndarray, method: st
     to_image = Placement.between(start, base).inverse()
     flows = model.flow_array.reshape(-1, base.size)
     bend = (to_image.inverse()(start) - base).ravel()
-    weights = np.linalg.solve(flows @ flows.T + _START_DOUBT**2 * np.eye(len(flows)), flows @ bend)
+    weights = np.linalg.solve(flows @ flows.T + _START_DEVIATION**2 * np.eye(len(flows)), flows @ bend)
     state = appearance.state(
         Placement(1, complex(*base.mean(axis=0))), np.concatenate([np.zeros(AFFINE), weights])
     )
@@ -135,7 +135,7 @@ def _refine(model: ObjectModel, image: np.ndarray, start: np.ndarray, method: st
     evidence = Evidence.empty(len(appearance.cells.base))
     for level in reversed(range(levels)):
         METHODS[method](appearance, pyramid, state, level, evidence)
-    score = _likeness(evidence, appearance.cells.starts[1], model.drawn)
+    score = _correlation(evidence, appearance.cells.starts[1], model.drawn)
     return Match(
         model,
         image,
@@ -146,7 +146,7 @@ def _refine(model: ObjectModel, image: np.ndarray, start: np.ndarray, method: st
     )
 
 
-def _likeness(evidence: Evidence, count: int, drawn: bool) -> float:
+def _correlation(evidence: Evidence, count: int, drawn: bool) -> float:
     """Mean correlation with the model of the first `count` cells."""
     seen = evidence.seen[:count] * (evidence.cells[FACING, :count, None] > 0)
     seen, expected = (
@@ -154,7 +154,7 @@ def _likeness(evidence: Evidence, count: int, drawn: bool) -> float:
     )
     contrast = np.linalg.norm(expected, axis=1) + 1e-6
     correlations = np.sum(seen * expected, axis=1) / (contrast * (np.linalg.norm(seen, axis=1) + 1e-6))
-    # Blank cells have no say. In a photograph, nor may one strong edge, such as a collar's, have all of it.
+    # Blank cells get no weight. In a photograph weights are capped, so that no strong edge dominates.
     say = contrast if drawn else np.minimum(contrast, contrast.mean() / 2)
     return float(np.nan_to_num(np.average(correlations, weights=say)))
 

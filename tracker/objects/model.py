@@ -15,6 +15,7 @@ from tracker.objects.examples import (
     MAX_PROTOTYPES,
     Parts,
     Prototype,
+    check_area,
     files_of,
     read_drawings,
     read_photographs,
@@ -32,7 +33,7 @@ _TEXTURE_EXAMPLES = 200
 
 @dataclass(frozen=True, eq=False)
 class ObjectModel:
-    """m prototypes of n points. The fields are stored; all else is learned from them on first use."""
+    """A model of m prototypes of n points. The fields are stored; all else is learned on first use."""
 
     canvases: np.ndarray  # (m, height, width) uint8: the prototypes, at one size and in one place
     shapes: np.ndarray  # (m, n, 2): their points on the canvas; NaN where a drawing lacks a part
@@ -222,6 +223,7 @@ def checked_image(image: np.ndarray, name: str) -> np.ndarray:
         and image.size
     ):
         raise ProtoposeError(f"{name} must be a grey or BGR image of uint8.")
+    check_area(name, image.shape[1], image.shape[0])
     return image
 
 

@@ -4,10 +4,13 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from tracker.objects.canvas import MARGIN
 from tracker.objects.model import ObjectModel
 from tracker.support.archive import replacing
+from tracker.support.pictures import MADE_BY
 
 _DEVIATIONS = (-2, -1, 0, 1, 2)
 _TRIM = MARGIN - 24
@@ -40,5 +43,11 @@ def dotted(points: np.ndarray, size: int) -> np.ndarray:
 
 
 def write_picture(path: Path, image: np.ndarray) -> None:
+    """Write a grey image as PNG if the name ends in `.png`, and else as JPEG."""
     with replacing(path) as file:
-        file.write(cv2.imencode(path.suffix, image)[1].tobytes())
+        if path.suffix.lower() == ".png":
+            notes = PngInfo()
+            notes.add_text("Comment", MADE_BY)
+            Image.fromarray(image).save(file, "PNG", pnginfo=notes, compress_level=1)
+        else:
+            Image.fromarray(image).save(file, "JPEG", quality=95, comment=MADE_BY)

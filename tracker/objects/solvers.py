@@ -47,7 +47,9 @@ def levenberg_marquardt(
     for _ in range(_STEPS_PHOTOGRAPHED if appearance.relight else _STEPS_DRAWN):
         look(model, pyramid, state, level, cells, True, search, out)
         if not appearance.relight:
-            in_view = np.mean(out.cells[FACING, cells] > 0) + 1e-9  # leaving the image must not pay
+            in_view = (
+                np.mean(out.cells[FACING, cells] > 0) + 1e-9
+            )  # so that leaving the image cannot lower the error
             error = (
                 squared_error(model, level, out) / in_view / search.noise**2
                 + model.stiffness[:, 0] @ state.shape**2
@@ -70,7 +72,7 @@ def stochastic_gradient(
 ) -> None:
     """Improve `state` in place by many small steps, each down the gradient of a few cells drawn at random.
 
-    The flows are far from orthogonal, so the gradient is scaled by the inverse of the first look's curvature.
+    The flows are far from orthogonal, so the gradient is scaled by the inverse of the curvature at the start.
     """
     model, random = appearance.cells, np.random.default_rng(level)
     cells, search, precision = _set_up(appearance, level)
@@ -80,7 +82,7 @@ def stochastic_gradient(
     runs = np.linspace(cells[0], cells[-1] + 1 - batch, -(-len(cells) // batch)).astype(np.int64)
     for rate in _RATES:
         firsts = np.resize(random.permutation(runs), _BATCHES)
-        _wander(model, pyramid, state, level, firsts, batch, rate * scaling, search, out)
+        _stochastic_steps(model, pyramid, state, level, firsts, batch, rate * scaling, search, out)
         fold_similarity(state)
         look(model, pyramid, state, level, cells, True, search, out)
 
@@ -99,7 +101,7 @@ def _set_up(appearance: Appearance, level: int) -> tuple[np.ndarray, Search, np.
 
 
 @kernel
-def _wander(
+def _stochastic_steps(
     model: Model,
     pyramid: Pyramid,
     state: State,

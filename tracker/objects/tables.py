@@ -31,6 +31,8 @@ _Value = TypeVar("_Value")
 
 
 class _Row(NamedTuple):
+    """A row of a table, with its line number in the file."""
+
     line: int
     cells: list[str]
 

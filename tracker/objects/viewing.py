@@ -20,7 +20,10 @@ _MOST_MODES = 10
 
 @dataclass(frozen=True)
 class Viewer:
-    """Angles are degrees of yaw, pitch and roll, with the tracker's signs, from the prototypes' mean view."""
+    """An ISPM of one object, which analyses and synthesises its views.
+
+    Angles are degrees of yaw, pitch and roll, with the tracker's signs, from the prototypes' mean view.
+    """
 
     ispm: Ispm
 

@@ -9,7 +9,7 @@ from tracker.tracking.result import Result
 
 
 class Output:
-    """Takes one Result for each frame, lost ones included. All calls come from the loop's thread."""
+    """A consumer of one Result for each frame, lost ones included. All calls are on the loop's thread."""
 
     # While paused, an output is given `lost` Results, unless it sets this.
     ignores_pause = False

@@ -12,14 +12,14 @@ NECK = (0.0, 7.5, 8.0)  # cm below and behind the point between the eyes
 
 _SETTLE_SECONDS = 0.5
 _SETTLE_RANGE = 3.0  # degrees, and cm
-_PATIENCE_SECONDS = 3.0  # a head that never holds still is centred on its median
+_LONGEST_WAIT_SECONDS = 3.0  # a head that never holds still is centred on its median
 _RETURN_SECONDS = 0.3
 _POSTURE_RANGE = 8.0  # degrees, and cm; further from the centre is a deliberate look or lean
 _POSTURE_RATE = 0.02  # degrees, and cm, a second
 
 
 class Centring:
-    """Turns Results into poses relative to a centre, which is first taken when the head has settled.
+    """A filter from Results to poses relative to a centre, first taken when the head has settled.
 
     With the centre at rotation R0 and pivot p0, the pose is R0' R and R0' (p - p0). So it does not depend
     on where the camera stands. Its signs are Pose's: x is to the user's left, y down and z back.
@@ -104,7 +104,7 @@ class Centring:
             return None
         poses = [pose for time, pose in self._recent if now - time <= _SETTLE_SECONDS]
         if len(poses) < 2 or np.ptp(poses, axis=0).max() > _SETTLE_RANGE:
-            if waited < _PATIENCE_SECONDS:
+            if waited < _LONGEST_WAIT_SECONDS:
                 return None
             poses = [pose for _, pose in self._recent]
         return Pose(*np.median(poses, axis=0).tolist())

@@ -109,7 +109,8 @@ def _draw_mesh(picture: np.ndarray, points: np.ndarray) -> None:
 
 def _areas(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     first, second, third = points[triangles.T]
-    return np.cross(second - first, third - first)
+    (ax, ay), (bx, by) = (second - first).T, (third - first).T
+    return ax * by - ay * bx
 
 
 @cache

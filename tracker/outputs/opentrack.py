@@ -11,7 +11,10 @@ _PACKET = struct.Struct("<6d")  # X left, Y up, Z back in cm; yaw right, pitch u
 
 
 class OpentrackSender(Output):
-    """`hold` and `ease` are the seconds for which a loss keeps the view, and then takes to centre it."""
+    """An output that sends the centred pose to opentrack.
+
+    `hold` and `ease` are the seconds for which a loss keeps the view, and then takes to centre it.
+    """
 
     def __init__(
         self, host: str, port: int, *, hold: float = 1.0, ease: float = 1.0, follow_posture: bool = True

@@ -23,6 +23,8 @@ _FULL_ANGLE = 45.0
 
 
 class OverlayVideo(PictureOutput):
+    """An output that writes a video of the frames with the tracking drawn on them."""
+
     ignores_pause = True
 
     def __init__(self, path: Path, rate: float) -> None:
@@ -40,7 +42,7 @@ def overlay(image: np.ndarray, result: Result) -> np.ndarray:
     height, width = image.shape[:2]
     scale = min(min(max(height, _HEIGHTS[0]), _HEIGHTS[1]) / height, _WIDEST / width)
     size = max(2 * round(width * scale / 2), 2), max(2 * round(height * scale / 2), 2)
-    panel = _Panel(max(size[1], _HEIGHTS[0]))
+    panel = _SidePanel(max(size[1], _HEIGHTS[0]))
     panel.fill(result)
     picture = marks.marked(image, result, size)
     spare = len(panel.image) - size[1]
@@ -49,7 +51,9 @@ def overlay(image: np.ndarray, result: Result) -> np.ndarray:
     return cv2.hconcat([picture, panel.image])
 
 
-class _Panel:
+class _SidePanel:
+    """The strip of angles and expression bars beside one frame of the overlay."""
+
     def __init__(self, height: int) -> None:
         self._unit = height / _PANEL[1]
         self.image = np.empty((height, 2 * round(_PANEL[0] * self._unit / 2), 3), np.uint8)

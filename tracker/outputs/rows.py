@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from tracker.errors import cannot_write
 from tracker.outputs import openface
 from tracker.outputs.base import Output
 from tracker.outputs.centring import REST, Centring
-from tracker.outputs.files import cannot_write
 from tracker.tracking.result import Result
 
 _FLUSH_SECONDS = 0.02
@@ -63,7 +63,10 @@ class LineFile:
 
 
 class CsvFile(Output):
-    """A `path` of None is standard output. `layout` is "protopose" or "openface"."""
+    """An output that writes a CSV row for each frame.
+
+    A `path` of None is standard output. `layout` is "protopose" or "openface".
+    """
 
     ignores_pause = True
 

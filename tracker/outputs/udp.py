@@ -8,6 +8,8 @@ from tracker.errors import ProtoposeError
 
 
 class UdpLink:
+    """A UDP socket to one address, which never blocks and ignores lost datagrams."""
+
     def __init__(self, host: str, port: int) -> None:
         if not 0 < port < 65536:
             raise ProtoposeError(f"The port must be from 1 to 65535, not {port}.")

@@ -10,8 +10,8 @@ import av
 import cv2
 import numpy as np
 
-from tracker.errors import ProtoposeError
-from tracker.outputs.files import cannot_write
+from tracker.errors import ProtoposeError, cannot_write
+from tracker.support.pictures import MADE_BY
 
 _TICK = Fraction(1, 90000)
 _H264 = ("libx264", {"preset": "veryfast", "crf": "20", "g": "60"})
@@ -23,7 +23,7 @@ _MP4_OPTIONS = {"movflags": "hybrid_fragmented+frag_keyframe"}
 
 
 class VideoWriter:
-    """The file is not touched until the first image, whose size all later ones are scaled to."""
+    """A video file to append images to. It is not touched until the first, whose size the rest take."""
 
     def __init__(self, path: Path, rate: float = 30.0) -> None:
         if path.suffix.lower() not in _CODECS:
@@ -72,6 +72,7 @@ class VideoWriter:
             format={".mkv": "matroska", ".m4v": "mp4"}.get(suffix, suffix[1:]),
             container_options={} if suffix in (".mkv", ".webm") else dict(_MP4_OPTIONS),
         )
+        self._container.metadata["comment"] = MADE_BY
         self._stream = self._container.add_stream(codec, self._rate, options=options | {"bf": "0"})
         self._stream.height, self._stream.width = (side + side % 2 for side in image.shape[:2])
         self._stream.pix_fmt = "yuv420p"

@@ -18,6 +18,8 @@ CONVERGED = 1.0  # pixels: the mean distance between corresponding points
 
 @dataclass(frozen=True)
 class Novel:
+    """A drawing that is not a prototype, with its truth and where its match starts."""
+
     drawing: Drawing
     values: dict[str, float]
     offset: np.ndarray  # (2,): of the start, in pixels
@@ -25,6 +27,8 @@ class Novel:
 
 @dataclass(frozen=True)
 class Trials:
+    """The results of matching a set of novel images."""
+
     matches: list[Match]
     errors: np.ndarray  # the mean distance between corresponding points, in pixels
     seconds: float  # median CPU time of a match

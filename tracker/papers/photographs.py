@@ -20,7 +20,10 @@ _BEARINGS = np.radians([45, 135, 225, 315])
 
 @dataclass(frozen=True)
 class Fold:
-    """Errors are mean distances between corresponding points, over the span of the outer eye corners."""
+    """The results of one fold of the cross-validation.
+
+    Errors are mean distances between corresponding points, over the span of the outer eye corners.
+    """
 
     trials: Trials
     before: np.ndarray

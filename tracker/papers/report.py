@@ -10,6 +10,8 @@ from tracker.objects.examples import Prototype
 from tracker.papers import cartoons, figures, photographs, views
 from tracker.support.archive import replacing
 
+RESULTS = "results.md"
+FIGURES = {name: f"papers-{name}.png" for name in ("cartoons", "modes", "photographs")}
 _SHOWN = 8  # matches in a figure
 _DRAWS = 15  # of the 39 views' noise
 
@@ -23,7 +25,7 @@ def write_report(folder: Path, imm: Path | None = None, trials: int = 200) -> st
         raise ProtoposeError(f"Cannot make the folder {folder}: {error.strerror or error}.") from error
     sections = [_cartoons(folder, trials), _views(folder)]
     text = "\n".join([*sections, _photographs(folder, people)] if people else sections)
-    with replacing(folder / "results.md") as file:
+    with replacing(folder / RESULTS) as file:
         file.write(text.encode())
     return text
 
@@ -62,7 +64,7 @@ def _cartoons(folder: Path, trials: int) -> str:
         "with components": [fit.render() for fit in best[1].matches[:_SHOWN]],
         "without": [fit.render() for fit in rigid[1].matches[:_SHOWN]],
     }
-    figures.draw_matches(folder / "papers-cartoons.png", pictures)
+    figures.draw_matches(folder / FIGURES["cartoons"], pictures)
     table = _table(
         f"Cartoon faces: {trials} novel drawings, and {trials} with their parts moved",
         [
@@ -97,7 +99,7 @@ def _views(folder: Path) -> str:
         [views.compare_models(views.make_views(seed, balanced)[0]) for seed in range(_DRAWS)]
         for balanced in (True, False)
     )
-    figures.draw_modes(folder / "papers-modes.png", dealt[0])
+    figures.draw_modes(folder / FIGURES["modes"], dealt[0])
     kept = [views.smile_widening_kept(views.make_views(seed)[0]) for seed in range(_DRAWS)]
     rows = []
     for name in dealt[0]:
@@ -123,7 +125,7 @@ def _photographs(folder: Path, people: list[list[Prototype]]) -> str:
     last = folds[-1].trials.matches
     shown = [last[index] for index in np.linspace(0, len(last) - 1, _SHOWN).astype(int)]
     pictures = {"novel": [fit.image for fit in shown], "its match": [fit.render() for fit in shown]}
-    figures.draw_matches(folder / "papers-photographs.png", pictures, shown)
+    figures.draw_matches(folder / FIGURES["photographs"], pictures, shown)
     rows = []
     for name, chosen in (("the last quarter", folds[-1:]), ("each quarter in turn", folds)):
         before, after = np.concatenate([f.before for f in chosen]), np.concatenate([f.after for f in chosen])

@@ -10,6 +10,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class WireFace:
+    """The points of the wire face, and how each expression moves them."""
+
     shape: np.ndarray  # (n, 3), cm
     expressions: np.ndarray  # (5, n, 3): what neutral, angry, happy, sad and surprised add to it
     names: tuple[str, ...]

@@ -9,8 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tracker.errors import ProtoposeError
-from tracker.outputs.files import cannot_write
+from tracker.errors import ProtoposeError, cannot_write
 from tracker.plots.reading import Track
 
 MAX_PANELS = 40

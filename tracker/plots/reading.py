@@ -28,6 +28,8 @@ _GROUPING = re.compile(r"(?<=\d)[.,'\s](?=\d{3}([.,'\s]\d{3})*[.,]\d+$)")  # as 
 
 
 class Track(NamedTuple):
+    """The numeric columns of a track's CSV."""
+
     time: np.ndarray  # (n,), rising
     columns: dict[str, np.ndarray]  # each (n,), NaN where lost; pose is in degrees and cm
     lost: np.ndarray  # (n,)
@@ -103,7 +105,7 @@ def _read_table(path: Path, lines: Iterator[str], wanted: set[str]) -> tuple[lis
         keys[index] for index in chosen if keys.count(keys[index]) > 1 and keys[index] not in wanted
     ]:
         raise ProtoposeError(f"{path} has two columns called {twice[0]}.")
-    pick, values, width, doubts = itemgetter(*chosen), array("d"), len(header), set[int]()
+    pick, values, width, unreadable = itemgetter(*chosen), array("d"), len(header), set[int]()
     for count, row in enumerate(chain([first], rows)):
         where = above + reader.line_num
         if count == MAX_ROWS:
@@ -120,7 +122,7 @@ def _read_table(path: Path, lines: Iterator[str], wanted: set[str]) -> tuple[lis
                     found = f"{header[chosen[column]]} is {cells[column][:40]!r}"
                     raise ProtoposeError(f"{path}, line {where}: {found}, not a number.") from None
                 if number is None:
-                    doubts.add(column)
+                    unreadable.add(column)
             values.extend([math.nan if number is None else number for number in numbers])
         if not math.isfinite(values[-len(chosen)]):
             raise ProtoposeError(f"{path}, line {where}: the time is missing.")
@@ -128,8 +130,10 @@ def _read_table(path: Path, lines: Iterator[str], wanted: set[str]) -> tuple[lis
     if not len(table):
         raise ProtoposeError(f"{path} has no rows.")
     table[np.isinf(table)] = np.nan
-    notes = {column for column in doubts if np.isnan(table[:, column]).all()}  # a column of the user's words
-    for column in doubts - notes:
+    notes = {
+        column for column in unreadable if np.isnan(table[:, column]).all()
+    }  # a column of the user's words
+    for column in unreadable - notes:
         raise ProtoposeError(f"{path}: the column {header[chosen[column]]} holds both numbers and words.")
     kept = [column for column in range(len(chosen)) if column not in notes]
     plain = {*Pose._fields, *_OPENFACE_POSE, "frame", "face_id", "success", "confidence"}

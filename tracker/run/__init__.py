@@ -1,1 +1,1 @@
-"""From one record of options to a source, a Tracker and its outputs."""
+"""One way to run: a record of options, and the builder that makes a source, a Tracker and outputs of it."""

@@ -16,7 +16,7 @@ _SWITCH_WORDS = dict.fromkeys(("", "1", "true", "yes", "on"), True) | dict.fromk
 
 
 class Scheme(NamedTuple):
-    """A class's keyword-only arguments are the options, and take the type of their defaults."""
+    """A kind of `--send` destination. Its class's keyword-only arguments are its options."""
 
     sender: str
     port: int | None  # None for a sender that takes no address

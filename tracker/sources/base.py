@@ -8,13 +8,15 @@ import cv2
 import numpy as np
 
 from tracker.errors import ProtoposeError
+from tracker.sources.kinds import DEFAULT_RATE
+from tracker.support.pictures import MAX_SIDE
 
-MAX_SIDE = 8192
-DEFAULT_RATE = 30.0
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 
 class Frame(NamedTuple):
+    """One picture from a source, with its time."""
+
     image: np.ndarray | None  # BGR; None for a tick of a live source that has stalled
     time: float  # seconds from the start, always increasing
     arrived: float = 0.0  # time.perf_counter() when a live source got it

@@ -8,22 +8,17 @@ import cv2
 import numpy as np
 
 from tracker.errors import ProtoposeError
-from tracker.sources.base import DEFAULT_RATE, MAX_SIDE, Frame, Source, check_size, turned
+from tracker.sources.base import DEFAULT_RATE, Frame, Source, check_size, turned
+from tracker.support.pictures import picture_size
 
 
 def read_image(path: Path) -> np.ndarray:
     """A picture as 8-bit BGR, upright by its EXIF tag."""
-    from PIL import Image
-
+    check_size(str(path), *picture_size(path))
     try:
-        # Pillow reads only the header, so an image over the limit costs nothing.
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as header:
-            check_size(str(path), *header.size)
         image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
-    except Image.DecompressionBombError as error:
-        raise ProtoposeError(f"{path} is over the limit of {MAX_SIDE} pixels a side.") from error
     except OSError as error:
-        raise ProtoposeError(f"Cannot read {path}: {error.strerror or 'it is not an image'}.") from error
+        raise ProtoposeError(f"Cannot read {path}: {error.strerror or error}.") from error
     if image is None:
         raise ProtoposeError(f"Cannot read {path}: the image is damaged.")
     return image
@@ -37,7 +32,7 @@ def _has_more_pictures(path: Path) -> bool:
 
 
 class Images(Source):
-    """An image that cannot be read becomes a black frame, so that rows still match files."""
+    """A source of image files. One that cannot be read is a black frame, so that rows still match files."""
 
     def __init__(self, name: str, paths: Sequence[Path], rate: float = DEFAULT_RATE, rotate: int = 0) -> None:
         self.name, self.files, self.rate, self._rotate = name, tuple(paths), rate, rotate

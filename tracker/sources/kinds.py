@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tracker.errors import ProtoposeError
 
+DEFAULT_RATE = 30.0
 IMAGE_SUFFIXES = frozenset(
     (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 )
@@ -14,10 +15,6 @@ _VIDEOS = (
     "ogv qt ts vob webm wmv y4m"
 )
 VIDEO_SUFFIXES = frozenset(f".{name}" for name in _VIDEOS.split())
-
-
-def is_url(text: str) -> bool:
-    return bool(re.match(r"[A-Za-z][A-Za-z0-9+]+://", text))
 
 
 def typed_path(text: str) -> Path:

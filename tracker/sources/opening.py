@@ -5,12 +5,13 @@ import stat
 from pathlib import Path
 
 from tracker.errors import ProtoposeError
+from tracker.sources.addresses import check_not_mistyped, is_url, password_advice, without_secrets
 from tracker.sources.base import DEFAULT_RATE, Source
 from tracker.sources.camera import DEFAULT_SIZE, Camera, find_camera, list_cameras
 from tracker.sources.images import Images
-from tracker.sources.kinds import IMAGE_SUFFIXES, check_rate, images_in, is_url, typed_path
+from tracker.sources.kinds import IMAGE_SUFFIXES, check_rate, images_in, typed_path
 from tracker.sources.live import Paced, Reconnecting
-from tracker.sources.video import Video, without_secrets
+from tracker.sources.video import Video
 
 
 def is_camera(text: str) -> bool:
@@ -36,6 +37,7 @@ def open_source(
     camera or stream that is not there yet is waited for, where it would be an error.
     """
     check_rate(rate)
+    check_not_mistyped(text)
     if is_camera(text):
         return open_camera(text, rotate=rotate, wait=wait)
     if is_url(text):
@@ -58,18 +60,20 @@ def open_camera(
 
 
 def _open_url(url: str, rotate: int, wait: bool) -> Source:
+    def connect() -> Source:
+        try:
+            return Video(url, rotate)
+        except ProtoposeError as error:
+            raise ProtoposeError(f"{error}{password_advice(url)}") from None
+
     try:
-        name = without_secrets(url)
-    except ValueError as error:
-        raise ProtoposeError(f"SOURCE is not a valid URL: {error}.") from error
-    try:
-        first = Video(url, rotate)
+        first = connect()
     except ProtoposeError:
         if not wait:
             raise
         first = None
     # A URL with a known length is a recording.
-    return first if first and first.duration else Reconnecting(name, lambda: Video(url, rotate), first)
+    return first if first and first.duration else Reconnecting(without_secrets(url), connect, first)
 
 
 def open_recording(path: Path, *, rotate: int = 0, rate: float = DEFAULT_RATE) -> Source:

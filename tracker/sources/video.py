@@ -3,7 +3,6 @@
 import os
 from collections.abc import Generator, Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import av
 import cv2
@@ -11,6 +10,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from tracker.errors import ProtoposeError
+from tracker.sources.addresses import without_secrets
 from tracker.sources.base import DEFAULT_RATE, MAX_SIDE, Frame, Source, check_size, turned
 
 _NETWORK_TIMEOUTS = (5.0, 3.0)  # seconds to open, and to read
@@ -19,12 +19,6 @@ _LOCAL_OPTIONS = {"protocol_whitelist": "file"}  # a playlist that poses as a vi
 _STATE_THEIR_LENGTH = ("asf", "matroska,webm")  # once they are finished
 _MAX_THREADS, _LARGE_PIXELS = 4, 2560 * 1440  # each thread holds frames
 _TEXT_CODECS = ("ansi", "bintext")  # FFmpeg would draw a text file as a film
-
-
-def without_secrets(url: str) -> str:
-    """A URL fit to show: no password, and no query, where cameras often carry one."""
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 class Video(Source):
@@ -48,7 +42,7 @@ class Video(Source):
                     place, options=limit | _LIVE_OPTIONS, timeout=_NETWORK_TIMEOUTS, metadata_errors="replace"
                 )
         except av.FFmpegError as error:
-            raise ProtoposeError(f"Cannot open {self.name}: {_reason(error)}.") from error
+            raise ProtoposeError(f"Cannot open {self.name}: {_reason(error)}.") from None  # it holds the URL
         try:
             self._choose_stream()
             self._frames = self._decode()

@@ -13,9 +13,10 @@ from typing import IO
 
 import numpy as np
 
-from tracker.errors import ProtoposeError
+from tracker.errors import ProtoposeError, cannot_write
 
 MAX_UNPACKED_BYTES = 256 * 2**20
+_MAX_KIND_BYTES = 1024
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -41,17 +42,31 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         finally:
             Path(draft).unlink(missing_ok=True)
     except OSError as error:
-        raise ProtoposeError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise cannot_write(path, error) from error
 
 
 def write_archive(path: Path, kind: str, version: int, arrays: Mapping[str, np.ndarray]) -> None:
     """Store arrays under a `kind`, such as "profile", and the version of that kind's format."""
     if sum(array.nbytes for array in arrays.values()) > MAX_UNPACKED_BYTES:
         raise ProtoposeError(f"This {kind} is over the limit of {MAX_UNPACKED_BYTES >> 20} MB.")
+    if os.path.isfile(path) and path.stat().st_size and archive_kind(path) != kind:  # noqa: PTH113
+        raise ProtoposeError(
+            f"Will not replace {path}: it is not a Protopose {kind}. Choose another name, or delete it first."
+        )
     with replacing(path) as file:
         np.savez_compressed(
             file, allow_pickle=False, protopose=np.array(kind), version=np.array(version), **arrays
         )
+
+
+def archive_kind(path: Path) -> str | None:
+    """The `kind` that a file was stored under, or None if it is no archive of ours."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            member = archive.getinfo("protopose.npy")
+            return str(_read(archive, member)) if member.file_size < _MAX_KIND_BYTES else None
+    except (*_DAMAGE, KeyError, OSError):
+        return None
 
 
 def read_archive(path: Path, kind: str, version: int) -> dict[str, np.ndarray]:

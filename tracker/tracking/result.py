@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from tracker.geometry.lens import Lens
 
 
 class Pose(NamedTuple):
-    """Degrees against the camera's axes, and cm in them (x right, y down, z away).
+    """A rotation in degrees against the camera's axes, and a place in cm (x right, y down, z away).
 
     Yaw is to the user's right, pitch up, roll to their left shoulder.
     """
@@ -48,9 +48,9 @@ class Pose(NamedTuple):
         return np.array(self[3:])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Result:
-    """One frame. When lost, `pose`, `weights`, `landmarks` and every channel are None."""
+    """What was measured in one frame. When lost, `pose`, `weights`, `landmarks` and channels are None."""
 
     frame: int
     time: float
@@ -73,6 +73,13 @@ class Result:
         """(n, 2) pixels in MediaPipe's order: 468 for a face, 21 for a hand."""
         return self.locate() if self.locate else None
 
+    def __eq__(self, other: object) -> bool:
+        """By value, with the landmarks in place of the function that makes them."""
+        if not isinstance(other, Result):
+            return NotImplemented
+        names = ("landmarks" if item.name == "locate" else item.name for item in fields(self))
+        return all(_equal(getattr(self, name), getattr(other, name)) for name in names)
+
     def as_dict(self) -> dict[str, Any]:
         """One row of the CSV."""
         row: dict[str, Any] = {"frame": self.frame, "time": self.time, "state": self.state}
@@ -80,3 +87,9 @@ class Result:
         row.update(zip(Pose._fields, self.pose or (None,) * 6, strict=True))
         row.update(self.channels)
         return row
+
+
+def _equal(first: Any, second: Any) -> bool:
+    if isinstance(first, np.ndarray) or isinstance(second, np.ndarray):
+        return np.array_equal(first, second)
+    return bool(first == second)

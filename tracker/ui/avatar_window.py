@@ -11,7 +11,9 @@ from tracker.ui.picture import Picture
 TITLE = "Protopose avatar"
 
 
-class _View(Picture):
+class _AvatarView(Picture):
+    """The avatar window's widget, which takes the keys C, P and Q."""
+
     def __init__(self, controls: Controls) -> None:
         super().__init__("The avatar")
         self._controls = controls
@@ -36,10 +38,10 @@ class _View(Picture):
 
 
 class AvatarWindow:
-    """Opens with its first picture. The loop drives Qt, so it must run on the main thread."""
+    """A Screen that is a window, opened by its first picture. Use it only on the main thread."""
 
     def __init__(self, controls: Controls) -> None:
-        self._view = _View(controls)
+        self._view = _AvatarView(controls)
         self._opened = False
 
     def add(self, image: np.ndarray, seconds: float) -> None:

@@ -13,10 +13,10 @@ from tracker.calibration.guide import Guide, describe
 from tracker.errors import ProtoposeError
 from tracker.loop import Estimator, Loop
 from tracker.outputs.base import Controls, Output
+from tracker.run.builder import Run, build_source, same_source
+from tracker.run.options import RunOptions
 from tracker.sources.base import Source
-from tracker.sources.camera import DEFAULT_SIZE
 from tracker.sources.live import Paced
-from tracker.sources.opening import open_camera, open_source
 from tracker.tracking.result import Result
 from tracker.ui.monitor import Monitor
 
@@ -30,16 +30,14 @@ MakeOutput = Callable[[], Output]
 
 @dataclass(frozen=True)
 class Feed:
+    """A choice in the window's Source list."""
+
     kind: Literal["camera", "other", "demo"] = "camera"
     text: str = ""  # the camera's name, or else a SOURCE
-    rotate: int = 0
-    size: tuple[int, int] = DEFAULT_SIZE
 
-    def open(self) -> Source:
-        if self.kind == "camera":
-            return open_camera(self.text, rotate=self.rotate, size=self.size, wait=True)
-        if self.kind == "other":
-            return open_source(self.text, realtime=True, rotate=self.rotate, wait=True)
+    def open(self, options: RunOptions) -> Source:
+        if self.kind != "demo":
+            return build_source(options)
         from tracker.demo.clip import DEMO
         from tracker.demo.playback import ClipSource
 
@@ -47,17 +45,8 @@ class Feed:
 
 
 @dataclass(frozen=True)
-class Setup:
-    feed: Feed
-    profile: str = ""
-    fov: float = 60.0
-    smoothing: float = 1.0
-    target: str = "face"
-
-
-@dataclass(frozen=True)
 class Listener:
-    """How the engine speaks. These are called from its own threads."""
+    """The callbacks through which the engine reports to the window. They are called on its threads."""
 
     changed: Callable[[], None]  # there is a new frame, or phase
     say: Callable[[str, str], None]  # a topic, and its message or "" for none
@@ -66,7 +55,10 @@ class Listener:
 
 
 class Engine:
-    """Outputs are given as functions that make them, since each restart closes them all."""
+    """The thread that runs the Loop for the window, and restarts it when a choice changes.
+
+    Outputs are given as functions that make them, since each restart closes them all.
+    """
 
     def __init__(self, listener: Listener) -> None:
         self.controls = Controls()
@@ -77,24 +69,24 @@ class Engine:
         self.coverage = ""  # what the calibration has seen so far
         self._listener = listener
         self._lock = threading.Condition()
-        self._setup: Setup | None = None
+        self._chosen: tuple[Feed, RunOptions] | None = None
         self._calibrate_to: Path | None = None
         self._restart = self._closed = False
         self._makers: dict[str, MakeOutput] = {}
         self._outputs: dict[str, Output] = {}
         self._loop: Loop | None = None
-        self._feed: Feed | None = None
-        self._tracker: tuple[Setup, Tracker] | None = None
+        self._opened = Feed(), RunOptions()  # what `source` was opened from
+        self._tracker: tuple[RunOptions, Tracker] | None = None
         # Some outputs take seconds to make, which must stall neither the frames nor the window.
         self._builder = ThreadPoolExecutor(1, "output builder")
         self._thread = threading.Thread(target=self._work, name="tracking", daemon=True)
         self._thread.start()
 
-    def configure(self, setup: Setup, *, again: bool = False) -> None:
+    def configure(self, feed: Feed, options: RunOptions, *, again: bool = False) -> None:
         """Track with these choices. `again` replays a recording that has ended, or retries a failure."""
         with self._lock:
-            if setup != self._setup or again:
-                self._setup, self._calibrate_to = setup, None
+            if (feed, options) != self._chosen or again:
+                self._chosen, self._calibrate_to = (feed, options), None
                 self._interrupt()
 
     def calibrate(self, path: Path | None) -> None:
@@ -136,17 +128,17 @@ class Engine:
         while True:
             with self._lock:
                 self._lock.wait_for(lambda: self._restart)
-                if self._closed or self._setup is None:
+                if self._closed or self._chosen is None:
                     break
-                setup, calibrate_to, self._calibrate_to = self._setup, self._calibrate_to, None
+                chosen, calibrate_to, self._calibrate_to = self._chosen, self._calibrate_to, None
                 self._restart = self.controls.stopped = False
             try:
                 self._listener.say("source", "")
                 self._enter("starting")
                 if calibrate_to is None:
-                    self._track(setup)
+                    self._track(self._open(*chosen))
                 else:
-                    self._calibrate(setup, calibrate_to)
+                    self._calibrate(self._open(*chosen), calibrate_to)
             except Exception as error:
                 self._listener.say("source", _in_words(error))
                 self._close_source()
@@ -160,9 +152,8 @@ class Engine:
         self.monitor.clear()
         self._listener.changed()
 
-    def _track(self, setup: Setup) -> None:
-        source = self._open(setup.feed)
-        loop = self._loop_for(source, self._tracker_for(setup), [])
+    def _track(self, run: Run) -> None:
+        loop = self._loop_for(run.source, self._tracker_for(run), [])
         with self._lock:
             self._loop = loop
             for key, make in self._makers.items():
@@ -173,21 +164,19 @@ class Engine:
         finally:
             with self._lock:
                 self._loop, self._outputs = None, {}
-                loop.close()  # any output that was finished just too late
+                loop.close()  # closes any output that was built after the run had ended
         if not self._restart:
             self._close_source()
             self._enter("ended")
 
-    def _calibrate(self, setup: Setup, path: Path) -> None:
+    def _calibrate(self, run: Run, path: Path) -> None:
         """No other output runs meanwhile: the routine's faces would click and swing the view."""
-        from tracker.calibration.calibrator import Calibration
-
-        source, guide = self._open(setup.feed), Guide(self.controls.stop)
+        guide = Guide(self.controls.stop)
         self._listener.say("calibration", "")
-        with Calibration(setup.fov, live=True) as calibration:
+        with run.calibration() as calibration:
             self.guide, self.coverage = guide, ""
             self._enter("calibrating")
-            self._loop_for(source, calibration, [guide, _CoverageWatch(self, calibration)]).run()
+            self._loop_for(run.source, calibration, [guide, _CoverageWatch(self, calibration)]).run()
             if self._restart:
                 return
             if not self.controls.stopped:
@@ -198,7 +187,7 @@ class Engine:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 profile.save(path)
                 self._listener.calibrated(str(path), " ".join(describe(calibration.coverage)))
-                return  # the window restarts us, with the profile
+                return  # the window restarts tracking, with the profile
             except (ProtoposeError, OSError) as error:
                 self._listener.say("calibration", f"No profile was saved. {error}")
         with self._lock:
@@ -215,29 +204,28 @@ class Engine:
             on_failure=self._output_failed,
         )
 
-    def _open(self, feed: Feed) -> Source:
-        if self.source is None or feed != self._feed:
+    def _open(self, feed: Feed, options: RunOptions) -> Run:
+        """The source is kept open if only the tracker's options have changed."""
+        if self.source is None or feed != self._opened[0] or not same_source(options, self._opened[1]):
             self._close_source()
-            self.source, self._feed = feed.open(), feed
-        return self.source
+            self.source, self._opened = feed.open(options), (feed, options)
+        return Run(options, self.source, partial(self._listener.say, "profile"))
 
     def _close_source(self) -> None:
         source, self.source = self.source, None
         if source is not None:
             source.close()
-            self._close_tracker()  # its clock was the source's
+            self._close_tracker()  # the next source's times start from 0 again
 
-    def _tracker_for(self, setup: Setup) -> "Tracker":
-        from tracker.pipeline.tracker import Tracker
-
-        if self._tracker is None or self._tracker[0] != setup:
+    def _tracker_for(self, run: Run) -> "Tracker":
+        if self._tracker is None or self._tracker[0] != run.options:
             self._close_tracker()
-            make = partial(Tracker, fov=setup.fov, target=setup.target, smoothing=setup.smoothing, live=True)
             self._listener.say("profile", "")
             try:
-                self._tracker = setup, make(setup.profile or None)
+                self._tracker = run.options, run.tracker()
             except ProtoposeError as error:
-                self._tracker = replace(setup, profile=""), make(None)
+                without = replace(run.options, profile="")
+                self._tracker = without, Run(without, run.source).tracker()
                 self._listener.say("profile", f"{error} Tracking without a profile.")
         return self._tracker[1]
 
@@ -277,7 +265,7 @@ class Engine:
 
 
 class _CoverageWatch(Output):
-    """Reads the coverage on the loop's thread, where the calibration is not changing."""
+    """An output that reads a calibration's coverage on the loop's thread, where it cannot be changing."""
 
     def __init__(self, engine: Engine, calibration: "Calibration") -> None:
         self._engine, self._calibration = engine, calibration

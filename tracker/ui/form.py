@@ -75,9 +75,26 @@ class Form(QWidget):
             grid.addWidget(note, row + 1, 0, 1, 2)
 
 
+class _NumberBox(QDoubleSpinBox):
+    """A number's editor. An optional number has one more value, "Not set", just below its least."""
+
+    def __init__(self, item: Field[Any], unit: str) -> None:
+        super().__init__(suffix=unit)
+        (self._least, most), self._usual = item.metadata["limits"], item.metadata["usual"]
+        optional = item.default is None
+        self.setRange(self._least - optional, most)
+        self.setSpecialValueText("Not set" if optional else "")
+
+    def stepBy(self, steps: int) -> None:
+        if self.value() < self._least and steps > 0:
+            self.setValue(self._usual)
+        else:
+            super().stepBy(steps)
+
+
 def _editor(item: Field[Any], edit: Callable[[Any], None]) -> tuple[QWidget, Callable[[Any], None]]:
     """A widget that calls `edit` with each new value, and the function that sets it."""
-    kind: type = type(item.default)
+    kind: type = type(item.metadata["usual"])
     choices, limits, unit = (item.metadata[key] for key in ("choices", "limits", "unit"))
     unit = f" {unit}" if unit[:1].isalpha() else unit
     if kind is bool:
@@ -91,13 +108,12 @@ def _editor(item: Field[Any], edit: Callable[[Any], None]) -> tuple[QWidget, Cal
         return combo, lambda value: combo.setCurrentIndex(choices.index(value))
     if limits:
         span = limits[1] - limits[0]
-        spin = QDoubleSpinBox(suffix=unit)
+        spin = _NumberBox(item, unit)
         spin.setKeyboardTracking(False)
         spin.setDecimals(0 if kind is int else 2 if span <= 5 else 1)
-        spin.setRange(*limits)
         spin.setSingleStep(1 if kind is int or span > 20 else 0.05 if span <= 2 else 0.1)
-        spin.valueChanged.connect(lambda value: edit(kind(value)))
-        return spin, spin.setValue
+        spin.valueChanged.connect(lambda value: edit(kind(value) if value >= limits[0] else None))
+        return spin, lambda value: spin.setValue(spin.minimum() if value is None else value)
     line = QLineEdit()
     line.editingFinished.connect(lambda: edit(line.text().strip()))
     return line, line.setText

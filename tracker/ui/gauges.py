@@ -44,6 +44,8 @@ class StatusLine(QHBoxLayout):
 
 
 class PoseReadout(QGridLayout):
+    """The centred pose, as numbers beside a plot of its angles."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setVerticalSpacing(0)
@@ -110,7 +112,7 @@ class Plot(QWidget):
 
 
 class Bars(QWidget):
-    """Each grows from its middle to the side of the face that moves, as the preview shows it."""
+    """The expression bars. Each grows from its middle to the side that moves, as the preview shows it."""
 
     def __init__(self) -> None:
         super().__init__()

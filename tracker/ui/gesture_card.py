@@ -12,7 +12,7 @@ from tracker.ui.form import Form
 
 
 class GestureCard(QWidget):
-    """`add_form` puts a form of the named settings on the panel."""
+    """One gesture's meter and settings. `add_form` puts a form of the named settings on the panel."""
 
     def __init__(self, name: str, title: str, add_form: Callable[..., Form]) -> None:
         super().__init__()

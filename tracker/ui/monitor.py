@@ -11,13 +11,17 @@ from tracker.outputs.centring import Centring
 from tracker.tracking.result import Pose, Result
 
 
-class Sight(NamedTuple):
+class Snapshot(NamedTuple):
+    """The latest frame, with its Result and its centred pose."""
+
     result: Result
     image: np.ndarray
     centred: Pose | None  # None when lost, or not yet settled
 
 
 class Monitor(PictureOutput):
+    """An output that keeps the latest frame and recent poses for the window to draw."""
+
     ignores_pause = True
 
     def __init__(self, changed: Callable[[], None]) -> None:
@@ -28,7 +32,7 @@ class Monitor(PictureOutput):
         self.clear()
 
     def clear(self) -> None:
-        self.sight: Sight | None = None
+        self.sight: Snapshot | None = None
         self.history.clear()
         self._centring, self._centred = Centring(), False
 
@@ -37,7 +41,7 @@ class Monitor(PictureOutput):
             return
         self.frames += self.sight is None or image is not self.sight.image
         centred = self._centring.update(result)
-        self.sight = Sight(result, image, centred if result.pose else None)
+        self.sight = Snapshot(result, image, centred if result.pose else None)
         self._centred = self.sight.centred is not None
         self.history.append((result.time, self.sight.centred))
         if self.watched:

@@ -11,7 +11,7 @@ _NEWS_MILLISECONDS = 20_000
 
 
 class Notices(QWidget):
-    """One message for each topic. The newest few are shown."""
+    """The strip of messages. It holds one for each topic, and shows the newest few."""
 
     def __init__(self) -> None:
         super().__init__()

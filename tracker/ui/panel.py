@@ -21,6 +21,8 @@ from tracker.ui.notices import Notices
 
 @dataclass(frozen=True)
 class WindowSettings(Section):
+    """The `[window]` table of the settings."""
+
     table = "window"
     mirror: bool = setting(True, "Mirror the preview")
     overlay: bool = setting(True, "Draw the mesh and axes")
@@ -29,7 +31,7 @@ class WindowSettings(Section):
 
 
 class Host(QObject):
-    """What the window lends to its panels."""
+    """The parts of the window that its panels may use: settings, engine and notices."""
 
     settings_changed = Signal(object)  # the new Section
     output_failed = Signal(str)  # its table
@@ -52,6 +54,8 @@ class Host(QObject):
 
 
 class Panel(QWidget):
+    """A tab of the window. Subclasses give `title` and `order`, and write `build`."""
+
     title: ClassVar[str]
     order: ClassVar[int]  # tabs are sorted by this
 
@@ -92,7 +96,7 @@ class Panel(QWidget):
 
 
 class OutputPanel(Panel):
-    """A switch, which is remembered, and the form of `section`. A change to it makes the output anew."""
+    """A tab for one output: a remembered switch, and the form of `section`. An edit restarts the output."""
 
     section: ClassVar[type[Section]]
     switch_text: ClassVar[str]

@@ -8,12 +8,11 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox
 
+from tracker.sources.addresses import is_address, without_secrets
 from tracker.sources.camera import list_cameras
-from tracker.sources.opening import is_url
-from tracker.sources.video import without_secrets
 from tracker.ui.engine import Feed
 
-Choices = list[tuple[str, Any]]  # the text of each, and its value
+Entries = list[tuple[str, Any]]  # the text of each, and its value
 
 
 class Picker(QComboBox):
@@ -21,7 +20,7 @@ class Picker(QComboBox):
 
     picked = Signal(object)
 
-    def __init__(self, name: str, read: Callable[[], tuple[Choices, Any]]) -> None:
+    def __init__(self, name: str, read: Callable[[], tuple[Entries, Any]]) -> None:
         super().__init__()
         self._read = read
         self._values: list[Any] = []
@@ -43,9 +42,9 @@ class Picker(QComboBox):
         super().showPopup()
 
 
-def source_choices(present: Feed) -> tuple[Choices, Feed]:
+def source_choices(present: Feed) -> tuple[Entries, Feed]:
     names = [device.name for device in list_cameras()]
-    choices: Choices = [(name, Feed("camera", name)) for name in names]
+    choices: Entries = [(name, Feed("camera", name)) for name in names]
     if present == Feed() and names:
         present = Feed("camera", names[0])
     elif present.kind == "camera" and present.text not in names:
@@ -57,7 +56,7 @@ def source_choices(present: Feed) -> tuple[Choices, Feed]:
     return [*choices, ("Demo", Feed("demo"))], present
 
 
-def profile_choices(folder: Path, present: str) -> tuple[Choices, str]:
+def profile_choices(folder: Path, present: str) -> tuple[Entries, str]:
     paths = dict.fromkeys([*map(str, sorted(folder.glob("*.npz"))), *filter(None, [present])])
     return [("None: learn as I go", ""), *((Path(path).stem, path) for path in paths)], present
 
@@ -67,7 +66,4 @@ def new_profile_path(folder: Path) -> Path:
 
 
 def _short(source: str) -> str:
-    try:
-        return without_secrets(source) if is_url(source) else Path(source).name or source
-    except ValueError:
-        return "Stream"
+    return without_secrets(source) if is_address(source) else Path(source).name or source

@@ -9,7 +9,7 @@ from tracker.ui import theme
 
 
 class Picture(QWidget):
-    """Fits the image inside itself, or shows a few words when there is none."""
+    """A widget that shows an image fitted inside itself, or a few words when there is none."""
 
     def __init__(self, accessible_name: str) -> None:
         super().__init__()

@@ -36,8 +36,8 @@ def overlay_problem() -> str | None:
     return None
 
 
-class _Sheet(QWidget):
-    """Above everything, menus included, and never focused. Opaque, since X11 may have no compositor."""
+class _OverlayWindow(QWidget):
+    """A small window above all others, never focused. It is opaque, since X11 may have no compositor."""
 
     pressed = Signal(float)  # by a real mouse, this share of the way down
 
@@ -79,7 +79,10 @@ class _Sheet(QWidget):
 
 
 class PointerOverlay(QObject):
-    """`present` may be called from any thread. `chosen` is a tile that a real mouse has clicked."""
+    """The mouse's windows on the desktop: palette, pad, status line and countdown ring.
+
+    `present` may be called from any thread. `chosen` is a tile that a real mouse has clicked.
+    """
 
     chosen = Signal(str)
     presented = Signal(object)  # each MouseView, and None when the mouse stops
@@ -89,9 +92,12 @@ class PointerOverlay(QObject):
         self.view: MouseView | None = None
         self.words = ""
         self.camera_problem: str | None = None
-        self.palette = _Sheet("palette", self._draw_palette, solid=True)
-        self.pad = _Sheet("pad", self._draw_pad, solid=True)
-        self.banner, self.ring = _Sheet("status", self._draw_banner), _Sheet("countdown", self._draw_ring)
+        self.palette = _OverlayWindow("palette", self._draw_palette, solid=True)
+        self.pad = _OverlayWindow("pad", self._draw_pad, solid=True)
+        self.banner, self.ring = (
+            _OverlayWindow("status", self._draw_banner),
+            _OverlayWindow("countdown", self._draw_ring),
+        )
         outer, rim = QRect(0, 0, _RING, _RING), (_RING - _HOLE) // 2
         ellipse = QRegion.RegionType.Ellipse
         self.ring.setMask(QRegion(outer, ellipse) - QRegion(outer.adjusted(rim, rim, -rim, -rim), ellipse))

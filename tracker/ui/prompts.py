@@ -9,6 +9,8 @@ from tracker.ui.engine import Engine
 
 
 class PromptCard(QFrame):
+    """The card that shows the guided calibration's step, goals and coverage."""
+
     def __init__(self, engine: Engine) -> None:
         super().__init__()
         self._engine = engine

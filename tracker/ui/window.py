@@ -1,11 +1,9 @@
 """The main window."""
 
 import pkgutil
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -16,12 +14,13 @@ from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QMenu, QScrollArea, QTa
 from tracker.outputs.marks import bars, marked
 from tracker.run.destinations import open_destination
 from tracker.run.hotkeys import Hotkeys
+from tracker.run.options import RunOptions
 from tracker.settings import CameraSettings, HotkeySettings, Section, Settings, TrackingSettings
-from tracker.sources.opening import is_url
 from tracker.ui import panels, theme
-from tracker.ui.engine import Engine, Feed, Listener, Setup
+from tracker.ui.choices import Choices
+from tracker.ui.engine import Engine, Feed, Listener
 from tracker.ui.gauges import Bars, PoseReadout, StatusLine
-from tracker.ui.monitor import Sight
+from tracker.ui.monitor import Snapshot
 from tracker.ui.notices import Notices
 from tracker.ui.panel import Host, Panel, WindowSettings, choose_file
 from tracker.ui.pickers import Picker, new_profile_path, profile_choices, source_choices
@@ -45,7 +44,7 @@ _IDLE = {
 
 
 class Window(QWidget):
-    """`feed`, `profile` and `fov` stand in for the saved ones until the user changes them."""
+    """The main window. A `feed` takes the place of the source that `options` name."""
 
     # These carry the engine's calls over to the window's thread.
     _changed = Signal()
@@ -54,13 +53,7 @@ class Window(QWidget):
     _calibrated = Signal(str, str)
 
     def __init__(
-        self,
-        settings: Settings,
-        feed: Feed | None = None,
-        *,
-        profile: Path | None = None,
-        fov: float | None = None,
-        send: Sequence[str] = (),
+        self, settings: Settings, options: RunOptions | None = None, feed: Feed | None = None
     ) -> None:
         super().__init__(windowTitle="Protopose")
         self.settings, self.notices = settings, Notices()
@@ -68,11 +61,12 @@ class Window(QWidget):
             Listener(self._changed.emit, self._said.emit, self._failed.emit, self._calibrated.emit)
         )
         self.host = Host(settings, self.engine, self.notices)
-        self._feed = feed or Feed("camera", settings.get(CameraSettings).name)
-        self._profile = str(profile or settings.get(TrackingSettings).profile)
+        options, camera = options or RunOptions(), settings.get(CameraSettings)
+        feed = feed or (Feed("other", options.source) if options.source else Feed("camera", camera.name))
+        self.choices, self._target = Choices(feed, options), "face"
+        self._saved = self._saved_options()
         self._profiles = settings.path.parent / "profiles"
-        self._fov, self._target = fov, "face"
-        self._shown: Sight | None = None
+        self._shown: Snapshot | None = None
         self._gauged = 0.0
         self._hotkeys: Hotkeys | None = None
         self._lay_out()
@@ -87,7 +81,7 @@ class Window(QWidget):
         self._clock.timeout.connect(lambda: self.status.measure(self.engine.monitor.frames))
         self._clock.start()
         QShortcut(QKeySequence("Ctrl+Q"), self).activated.connect(self.close)
-        for text in send:
+        for text in options.send:
             self.engine.set_output(f"--send {text}", partial(open_destination, text))
         self._listen_for_hotkeys()
         for index, problem in enumerate(settings.problems):
@@ -118,8 +112,10 @@ class Window(QWidget):
         self.centre.setFocus()
 
     def _toolbar(self) -> QHBoxLayout:
-        self.sources = Picker("Source", lambda: source_choices(self._feed))
-        self.profiles = Picker("Profile", lambda: profile_choices(self._profiles, self._profile))
+        self.sources = Picker("Source", lambda: source_choices(self.choices.feed))
+        self.profiles = Picker(
+            "Profile", lambda: profile_choices(self._profiles, self.choices.profile(self.settings))
+        )
         self.sources.picked.connect(self.use_feed)
         self.profiles.picked.connect(self.use_profile)
         opener, menu = theme.button("&Open…"), QMenu(self)
@@ -164,13 +160,16 @@ class Window(QWidget):
         return self.tabs
 
     def use_feed(self, feed: Feed) -> None:
-        self._feed = feed
-        if feed.kind == "camera" and feed.text:
-            self.host.change(CameraSettings, name=feed.text)
+        self.use_choices(self.choices.with_feed(feed))
+
+    def use_choices(self, choices: Choices) -> None:
+        self.choices = choices
+        if choices.feed.kind == "camera" and choices.feed.text:
+            self.host.change(CameraSettings, name=choices.feed.text)
         self._configure(again=self.engine.phase in ("ended", "failed"))
 
     def use_profile(self, path: str) -> None:
-        self._profile = path
+        self.choices = self.choices.with_edits(profile=path)
         self.host.change(TrackingSettings, profile=path)
 
     def _use_source(self, text: str) -> None:
@@ -197,23 +196,19 @@ class Window(QWidget):
         if isinstance(section, HotkeySettings):
             self._listen_for_hotkeys()
         elif isinstance(section, CameraSettings | TrackingSettings):
-            if isinstance(section, CameraSettings) and section.fov != self._saved_fov:
-                self._fov = None
+            before, self._saved = self._saved, self._saved_options()
+            edits = {name: value for name, value in self._saved.items() if value != before[name]}
+            self.choices = self.choices.with_edits(**edits)
             self._configure()
 
+    def _saved_options(self) -> dict[str, object]:
+        """The saved settings that are also options of a run."""
+        saved = vars(self.settings.get(CameraSettings)) | vars(self.settings.get(TrackingSettings))
+        return {item.name: saved[item.name] for item in fields(RunOptions) if item.name in saved}
+
     def _configure(self, again: bool = False) -> None:
-        camera = self.settings.get(CameraSettings)
-        self._saved_fov = camera.fov
-        if self._feed.kind != "camera" and not is_url(self._feed.text):
-            camera = CameraSettings()  # a recording was not made with this camera
-        setup = Setup(
-            replace(self._feed, rotate=camera.rotate, size=camera.pixels),
-            self._profile if self._target == "face" else "",
-            camera.fov if self._fov is None else self._fov,
-            self.settings.get(TrackingSettings).smoothing,
-            self._target,
-        )
-        self.engine.configure(setup, again=again)
+        options = self.choices.options(self.settings, self._target)
+        self.engine.configure(self.choices.feed, options, again=again)
         self.sources.reload()
         self.profiles.reload()
 
@@ -248,7 +243,7 @@ class Window(QWidget):
         else:
             self._show_sight(sight)
 
-    def _show_sight(self, sight: Sight) -> None:
+    def _show_sight(self, sight: Snapshot) -> None:
         result, view = sight.result, self.settings.get(WindowSettings)
         size = self.preview.fitting(*sight.image.shape[1::-1])
         image = sight.image if view.preview else np.zeros_like(sight.image)

@@ -8,10 +8,11 @@ import typer
 
 from tracker.cli import options
 from tracker.errors import ProtoposeError
+from tracker.run import file_kinds
 
 if TYPE_CHECKING:
     from tracker.avatar.stage import Screen
-    from tracker.cli.running import Run
+    from tracker.cli.terminal_run import TerminalRun
 
 
 def register(app: typer.Typer) -> None:
@@ -19,6 +20,7 @@ def register(app: typer.Typer) -> None:
 
 
 def avatar(
+    context: typer.Context,
     source: options.Source = None,
     character: Annotated[
         Path | None,
@@ -61,7 +63,7 @@ def avatar(
     ] = None,
     profile: options.Profile = None,
     fov: options.Fov = None,
-    smoothing: options.Smoothing = 1.0,
+    smoothing: options.Smoothing = None,
     realtime: options.Realtime = False,
     send: options.Send = None,
     rotate: options.Rotate = None,
@@ -72,21 +74,27 @@ def avatar(
     from tracker.avatar.resynthesis import Resynthesis
     from tracker.avatar.settings import AvatarSettings
     from tracker.avatar.stage import DEFAULT_SIZE, AvatarOutput, Scene, Stage, open_character
-    from tracker.cli.running import Run
     from tracker.cli.terminal import tell
+    from tracker.cli.terminal_run import TerminalRun
     from tracker.outputs.base import Output
     from tracker.settings import Settings
-    from tracker.sources.opening import is_camera, is_url
+    from tracker.sources.addresses import is_url
+    from tracker.sources.opening import is_camera
 
     window = not (video or record or virtual_camera) if window is None else window
     if not (window or video or record or virtual_camera or send):
         raise ProtoposeError("With --no-window, give --video, --record, --virtual-camera or --send.")
     pixels, realtime = _parse_size(size), realtime or window or virtual_camera
+    given = options.run_options(context, realtime=realtime)
     if window:
         _start_qt()
     playback = Playback(Path(source), realtime) if source and source.lower().endswith(SUFFIX) else None
     saved = Settings().get(AvatarSettings) if is_camera(source or "") else AvatarSettings()
-    character = character or (profile if playback else None) or (Path(saved.file) if saved.file else None)
+    character = (
+        character
+        or (Path(given.profile) if playback and given.profile else None)
+        or (Path(saved.file) if saved.file else None)
+    )
 
     scene: Scene | None = None
     if window or video or virtual_camera:
@@ -103,17 +111,8 @@ def avatar(
                 settle=is_camera(source or "") or is_url(source or ""),
             )
 
-    with Run(
-        playback or source,
-        profile=profile,
-        fov=fov,
-        smoothing=smoothing,
-        realtime=realtime,
-        send=send,
-        rotate=rotate,
-        writes=(video, record),
-        reads=(character,),
-    ) as run:
+    writes = [(video, file_kinds.VIDEO), (record, file_kinds.WEIGHTS)]
+    with TerminalRun(given, playback, writes=writes, reads=[character]) as run:
         outputs: list[Output] = [WeightsWriter(record, run.source.rate)] if record else []
         if scene:
             outputs.append(AvatarOutput(scene, _screens(run, scene.size, video, window, virtual_camera)))
@@ -146,7 +145,7 @@ def _start_qt() -> None:
 
 
 def _screens(
-    run: "Run", size: tuple[int, int], video: Path | None, window: bool, camera: bool
+    run: "TerminalRun", size: tuple[int, int], video: Path | None, window: bool, camera: bool
 ) -> list["Screen"]:
     from tracker.avatar.virtual_camera import VirtualCamera
     from tracker.cli.terminal import tell

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from tracker.cli import options
+from tracker.run import file_kinds
 
 
 def register(app: typer.Typer) -> None:
@@ -13,6 +14,7 @@ def register(app: typer.Typer) -> None:
 
 
 def calibrate(
+    context: typer.Context,
     profile: Annotated[Path, typer.Option(metavar="FILE", help="The profile to write, such as me.npz.")],
     source: options.Source = None,
     fov: options.Fov = None,
@@ -25,16 +27,13 @@ def calibrate(
 
     On a camera it guides you. On a recording, of about 20 seconds, it uses whatever is there.
     """
-    from tracker.calibration.calibrator import Calibration
     from tracker.calibration.guide import Guide, describe
     from tracker.cli.prompter import Prompter
-    from tracker.cli.running import Run
     from tracker.cli.terminal import tell
+    from tracker.cli.terminal_run import TerminalRun
 
-    with (
-        Run(source, fov=fov, realtime=realtime, send=send, rotate=rotate, rate=fps, writes=[profile]) as run,
-        Calibration(run.fov, live=run.source.live) as calibration,
-    ):
+    given = options.run_options(context, profile=None)  # here it names the output
+    with TerminalRun(given, writes=[(profile, file_kinds.PROFILE)]) as run, run.calibration() as calibration:
         if run.source.live:
             guide = Guide(run.controls.stop)
             summary = run.drive(calibration, [guide], Prompter(run.source, guide))

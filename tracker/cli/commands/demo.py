@@ -7,6 +7,7 @@ import typer
 
 from tracker.cli import options
 from tracker.errors import ProtoposeError
+from tracker.run import file_kinds
 
 
 def register(app: typer.Typer) -> None:
@@ -14,12 +15,13 @@ def register(app: typer.Typer) -> None:
 
 
 def demo(
-    video: Annotated[Path, typer.Option(metavar="OUT.mp4", help="Where to write the overlay video.")] = Path(
-        "protopose-demo.mp4"
-    ),
+    context: typer.Context,
+    video: Annotated[
+        Path, typer.Option(metavar="OUT.mp4", help="Where to write the overlay video.")
+    ] = file_kinds.DEMO_VIDEO,
     profile: options.Profile = None,
     fov: options.Fov = None,
-    smoothing: options.Smoothing = 1.0,
+    smoothing: options.Smoothing = None,
     realtime: options.Realtime = False,
     send: options.Send = None,
 ) -> None:
@@ -30,18 +32,19 @@ def demo(
     import statistics
     from dataclasses import replace
 
-    from tracker.cli.running import Run
     from tracker.cli.terminal import tell
+    from tracker.cli.terminal_run import TerminalRun
     from tracker.demo.clip import DEMO
     from tracker.demo.playback import ClipSource, Score
     from tracker.outputs.overlay import OverlayVideo
     from tracker.sources.live import Paced
 
+    given = options.run_options(context, fov=DEMO.fov if fov is None else fov)
     tell("Tracking a photograph that moves in a known way. The first run also compiles the tracker.")
-    clip = replace(DEMO, fov=DEMO.fov if fov is None else fov)
+    clip = replace(DEMO, fov=given.fov or DEMO.fov)
     source = Paced(ClipSource(clip)) if realtime else ClipSource(clip)
     score = Score(clip)
-    with Run(source, profile=profile, fov=clip.fov, smoothing=smoothing, send=send, writes=[video]) as run:
+    with TerminalRun(given, source, writes=[(video, file_kinds.VIDEO)]) as run:
         summary = run.track([score, OverlayVideo(video, clip.fps)])
     if not summary.tracked:
         raise ProtoposeError("The demo's face was not found. Run `protopose doctor`.")

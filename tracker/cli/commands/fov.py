@@ -7,6 +7,7 @@ import typer
 
 from tracker.cli import options
 from tracker.errors import ProtoposeError
+from tracker.run import file_kinds
 
 _LOOK_EVERY = 0.2  # seconds of video
 
@@ -16,6 +17,7 @@ def register(app: typer.Typer) -> None:
 
 
 def fov(
+    context: typer.Context,
     source: options.Source = None,
     board: Annotated[
         Path | None, typer.Option(metavar="OUT.svg", help="Only write the chessboard, to print or show.")
@@ -28,21 +30,20 @@ def fov(
     from dataclasses import replace
 
     from tracker.calibration.chessboard import ENOUGH_VIEWS, Chessboard, board_svg
-    from tracker.cli.running import Run
     from tracker.cli.terminal import tell
+    from tracker.cli.terminal_run import TerminalRun
+    from tracker.run.files import claim_outputs
     from tracker.settings import CameraSettings
     from tracker.support.archive import replacing
 
     if board:
-        if board.suffix.lower() != ".svg":
-            raise ProtoposeError(f"The chessboard is an SVG file, so its name must end in .svg: {board}.")
-        with replacing(board) as file:
+        with claim_outputs([(board, file_kinds.CHESSBOARD)]), replacing(board) as file:
             file.write(board_svg())
         typer.echo(f"Wrote {board}. Print it or show it on a flat screen, then run `protopose fov`.")
         return
     chessboard, looked = Chessboard(), -_LOOK_EVERY
     # Photographs are all looked at, as they come one a second.
-    with Run(source, rotate=rotate, rate=1) as run:
+    with TerminalRun(options.run_options(context, fps=1)) as run:
         if run.source.live:
             tell("Fill about half the picture with the board, and tilt it slowly every way. Ctrl-C stops.")
         for image, seconds, _ in run.source:

@@ -9,10 +9,10 @@ from typing import Annotated
 import typer
 
 from tracker.errors import ProtoposeError
+from tracker.run.file_kinds import FLOW, LANDMARKS, OBJECT_MODEL, PICTURE, PLOT, REPORT
+from tracker.run.files import Wanted, claim_outputs
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model from `protopose model build`.")]
-_LANDMARKS = (".pts", ".csv")
-_PICTURES = (".png", ".jpg", ".jpeg")
 _VIEW_SIDE = 400  # pixels, of a view that has no model's canvas to go on
 
 
@@ -28,6 +28,7 @@ def register(app: typer.Typer) -> None:
 
 
 def build(
+    context: typer.Context,
     folder: Annotated[Path, typer.Argument(help="SVG drawings, or images each beside its .pts or .csv.")],
     out: Annotated[Path, typer.Option(help="The model file to write (.npz).")],
     part: Annotated[
@@ -44,7 +45,7 @@ def build(
     """Build a model from prototypes. A labels.csv in the folder teaches it to read parameters."""
     from tracker.objects.model import ObjectModel
 
-    _check_output(out, (".npz",))
+    _claim(context, [(out, OBJECT_MODEL)])
     parts: dict[str, list[int]] = {}
     for text in part or ():
         name, _, points = text.partition("=")
@@ -59,6 +60,7 @@ def build(
 
 
 def match(
+    context: typer.Context,
     model_file: ModelFile,
     image: Annotated[Path, typer.Argument(help="A picture or an SVG drawing.")],
     out: Annotated[Path | None, typer.Option(help="Write the landmarks (.pts or .csv).")] = None,
@@ -87,8 +89,7 @@ def match(
     from tracker.objects.tables import read_landmarks, write_landmarks
     from tracker.support.archive import replacing
 
-    for path, suffixes in ((out, _LANDMARKS), (render, _PICTURES), (flow, (".npy",))):
-        _check_output(path, suffixes, model_file, image, start)
+    _claim(context, [(out, LANDMARKS), (render, PICTURE), (flow, FLOW)], model_file, image, start)
     model = ObjectModel.load(model_file)
     fit = matching.match(
         model, read_image(image), read_landmarks(start) if start else None, method=method, levels=levels
@@ -117,6 +118,7 @@ def match(
 
 
 def modes(
+    context: typer.Context,
     model_file: ModelFile,
     out: Annotated[
         Path | None, typer.Option(help="Draw them, from -2 to 2 standard deviations (.png or .jpg).")
@@ -127,7 +129,7 @@ def modes(
     from tracker.objects.model import ObjectModel
     from tracker.objects.pictures import modes_sheet, write_picture
 
-    _check_output(out, _PICTURES, model_file)
+    _claim(context, [(out, PICTURE)], model_file)
     model = ObjectModel.load(model_file)
     if out:
         write_picture(out, modes_sheet(model, count))
@@ -137,6 +139,7 @@ def modes(
 
 
 def view(
+    context: typer.Context,
     source: Annotated[
         Path,
         typer.Argument(
@@ -169,7 +172,8 @@ def view(
     from tracker.objects.tables import read_landmarks, write_landmarks
     from tracker.objects.viewing import Viewer
 
-    _check_output(out, _LANDMARKS + _PICTURES, source, like)
+    either = PICTURE._replace(suffixes=LANDMARKS.suffixes + PICTURE.suffixes)
+    _claim(context, [(out, LANDMARKS if LANDMARKS.allows_name(out) else either)], source, like)
     if like and weight:
         raise ProtoposeError("Give the shape with --like or with --weight, not both.")
     model = None if source.is_dir() else ObjectModel.load(source)
@@ -187,7 +191,7 @@ def view(
         points = points * radius(model.mesh.base) / radius(mean) + model.mesh.base.mean(axis=0)
     else:
         points = points * _VIEW_SIDE / 6 + _VIEW_SIDE / 2
-    if out.suffix.lower() in _LANDMARKS:
+    if LANDMARKS.allows_name(out):
         write_landmarks(out, points)
     else:
         write_picture(out, model.render(points) if model else dotted(points, _VIEW_SIDE))
@@ -195,6 +199,7 @@ def view(
 
 
 def reproduce(
+    context: typer.Context,
     folder: Annotated[Path, typer.Argument(help="Where to write the figures and results.md.")],
     photographs: Annotated[
         Path | None, typer.Option(help="The IMM Face Database, as images beside their .pts.")
@@ -202,20 +207,16 @@ def reproduce(
     trials: Annotated[int, typer.Option(min=8, max=5000, help="Novel cartoons in each test.")] = 200,
 ) -> None:
     """Run the experiments of both papers, and write their figures and a table of results."""
-    from tracker.papers.report import write_report
+    from tracker.papers.report import FIGURES, RESULTS, write_report
 
+    if folder.is_dir():
+        _claim(context, [(folder / RESULTS, REPORT), *((folder / name, PLOT) for name in FIGURES.values())])
     typer.echo(write_report(folder, photographs, trials))
 
 
-def _check_output(path: Path | None, suffixes: tuple[str, ...], *inputs: Path | None) -> None:
-    if path is None:
-        return
-    if path.suffix.lower() not in suffixes:
-        raise ProtoposeError(f"The name {path} must end in {' or '.join(suffixes)}.")
-    if not path.parent.is_dir():
-        raise ProtoposeError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if path.exists() and any(other and other.exists() and path.samefile(other) for other in inputs):
-        raise ProtoposeError(f"{path} is also an input. Give the output another name.")
+def _claim(context: typer.Context, outputs: Iterable[Wanted], *inputs: Path | None) -> None:
+    """Hold the outputs until the command ends."""
+    context.with_resource(claim_outputs(outputs, inputs))
 
 
 def _point_numbers(text: str, option: str) -> list[int]:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from tracker.cli import options
+from tracker.run import file_kinds
 
 
 def register(app: typer.Typer) -> None:
@@ -13,6 +14,7 @@ def register(app: typer.Typer) -> None:
 
 
 def mouse(
+    context: typer.Context,
     source: options.Source = None,
     target: Annotated[str | None, typer.Option(metavar="face|hand", help="What points.")] = None,
     mode: Annotated[
@@ -53,15 +55,15 @@ def mouse(
     ] = None,
     profile: options.Profile = None,
     fov: options.Fov = None,
-    smoothing: options.Smoothing = 1.0,
+    smoothing: options.Smoothing = None,
     realtime: options.Realtime = False,
     send: options.Send = None,
     rotate: options.Rotate = None,
 ) -> None:
     """Move the pointer and click with your head or hand."""
     from tracker.cli import mousing
-    from tracker.cli.running import Run
     from tracker.cli.terminal import tell
+    from tracker.cli.terminal_run import TerminalRun
     from tracker.errors import ProtoposeError
     from tracker.mouse.options import with_options
     from tracker.mouse.settings import MouseSettings
@@ -71,30 +73,22 @@ def mouse(
     named = {"target": target, "mode": mode, "gain": gain, "tremor": tremor, "dwell": dwell}
     settings = with_options(saved.get(MouseSettings), named, bind or (), changes or ())
     for problem in saved.problems:
-        if source or "mouse." in problem:  # on the user's own camera, Run names the rest
+        if source or "mouse." in problem:  # on the user's own camera, the run names the rest
             tell(problem)
+    given = options.run_options(context, target=settings.target)
+    if at_login is not None:
+        if dry_run is not None:
+            raise ProtoposeError("--dry-run is for one run, and does not go with --at-login.")
+        if at_login:
+            mousing.check_for_login(given)
     if save or at_login:
         saved.put(settings)
     if at_login is not None:
-        mousing.set_login(
-            at_login, source, {"--profile": profile and profile.resolve(), "--fov": fov, "--rotate": rotate}
-        )
+        mousing.set_login(given if at_login else None)
         return
     events = None if dry_run == Path("-") else dry_run
     backend = mousing.backend_for(settings, dry_run)
-    if profile is None and not source and settings.target == "face":
-        profile = mousing.saved_profile(saved)
-    with Run(
-        source,
-        profile=profile,
-        fov=fov,
-        smoothing=smoothing,
-        realtime=realtime,
-        send=send,
-        rotate=rotate,
-        wait=wait,
-        writes=(events,),
-    ) as run:
+    with TerminalRun(given, writes=[(events, file_kinds.MOUSE_EVENTS)]) as run:
         if dry_run and not events and run.uses_stdout:
             raise ProtoposeError("--dry-run - and --send jsonl cannot both have standard output.")
         mousing.run_mouse(run, settings, backend, dry=dry_run is not None)

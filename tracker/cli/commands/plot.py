@@ -11,8 +11,6 @@ from tracker.errors import ProtoposeError
 if TYPE_CHECKING:
     from tracker.plots.reading import Track
 
-_SUFFIXES = (".png", ".svg", ".pdf")
-
 
 def register(app: typer.Typer) -> None:
     app.command()(plot)
@@ -34,15 +32,19 @@ def plot(
     end: Annotated[float | None, typer.Option(metavar="SECONDS", help="Leave out what comes after.")] = None,
 ) -> None:
     """Draw a track, and print the range of each column."""
-    from tracker.outputs.files import check_outputs
-    from tracker.plots.reading import Track, read_track
+    from tracker.run.file_kinds import PLOT
+    from tracker.run.files import claim_outputs
 
     out = out or path.parent / f"{path.stem}.plot.png"
-    if out.suffix.lower() not in _SUFFIXES:
-        raise ProtoposeError(f"Cannot write {out}: a plot's name must end in {', '.join(_SUFFIXES)}.")
+    with claim_outputs([(out, PLOT)], [path]):
+        _plot(path, out, columns, start, end)
+
+
+def _plot(path: Path, out: Path, columns: str, start: float | None, end: float | None) -> None:
+    from tracker.plots.reading import Track, read_track
+
     wanted = [name.strip() for name in columns.split(",") if name.strip()]
     track = read_track(path, wanted)
-    check_outputs([out], [path])
     spelled = {name.lower(): name for name in track.columns}
     for name in wanted:
         if name.lower() not in spelled:

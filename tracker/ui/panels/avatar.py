@@ -13,8 +13,8 @@ _SIZE = (640, 480)
 _KINDS = "Cartoons, photographs and profiles (*.svg *.jpg *.jpeg *.png *.webp *.npz)"
 
 
-class _Performer(Output):
-    """Passes Results on to be drawn by the window's thread, and so only while the avatar can be seen."""
+class _AvatarPreview(Output):
+    """An output that keeps the newest Result, which the window draws only while the avatar can be seen."""
 
     def __init__(self, section: AvatarSettings) -> None:
         from tracker.avatar.stage import Stage, open_character
@@ -36,12 +36,14 @@ class _Performer(Output):
 
 
 class AvatarPanel(OutputPanel):
+    """The Avatar tab, with a live picture of the character."""
+
     title, order, section = "Avatar", 30, AvatarSettings
     switch_text = "Show an avatar"
     about = "A character that moves as you do. To stream it, run the command “protopose avatar”."
 
     def build_body(self) -> None:
-        self._performer: _Performer | None = None
+        self._preview: _AvatarPreview | None = None
         self.picture = Picture("The avatar")
         self.picture.setFixedHeight(236)
         self.picture.setVisible(False)
@@ -59,13 +61,13 @@ class AvatarPanel(OutputPanel):
         self.column.addLayout(row)
 
     def make_output(self, section: AvatarSettings) -> Output:
-        self._performer = _Performer(section)
-        return self._performer
+        self._preview = _AvatarPreview(section)
+        return self._preview
 
     def show_result(self, result: Result) -> None:
-        performer = self._performer
-        if performer is not None and (newest := performer.newest) is not None:
-            self.picture.show_image(performer.stage.draw(newest))
+        preview = self._preview
+        if preview is not None and (newest := preview.newest) is not None:
+            self.picture.show_image(preview.stage.draw(newest))
         else:
             self.picture.show_words("Getting ready…")
 

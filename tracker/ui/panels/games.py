@@ -11,6 +11,8 @@ from tracker.ui.panel import OutputPanel
 
 @dataclass(frozen=True)
 class OpentrackSettings(Section):
+    """The `[opentrack]` table of the settings."""
+
     table = "opentrack"
     host: str = setting(LOOPBACK, "Address", hint=f"{LOOPBACK} is this computer.")
     port: int = setting(SCHEMES["opentrack"].port, "Port", limits=(1, 65535))
@@ -24,6 +26,8 @@ class OpentrackSettings(Section):
 
 
 class GamesPanel(OutputPanel):
+    """The Games tab, which sends to opentrack."""
+
     title, order, section = "Games", 10, OpentrackSettings
     switch_text = "Send to opentrack"
     about = "Look around in a game by turning your head. In opentrack, choose the input “UDP over network”."

@@ -5,6 +5,8 @@ from tracker.ui.panel import Panel, WindowSettings
 
 
 class GeneralPanel(Panel):
+    """The Settings tab: camera, tracking, hotkeys and preview."""
+
     title, order = "Settings", 90
 
     def build(self) -> None:

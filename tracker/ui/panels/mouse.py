@@ -8,10 +8,10 @@ from PySide6.QtCore import QTimer, Signal
 
 from tracker.errors import ProtoposeError
 from tracker.mouse.backends import open_backend
-from tracker.mouse.clicking import Memory
+from tracker.mouse.clicking import MouseMemory
 from tracker.mouse.device import PointerDevice
 from tracker.mouse.gestures import levels
-from tracker.mouse.login import login_file, start_at_login
+from tracker.mouse.login import login_advice, login_file, start_at_login
 from tracker.mouse.mouse import Mouse
 from tracker.mouse.settings import GESTURES, MouseSettings
 from tracker.outputs.base import Output
@@ -30,11 +30,15 @@ _ALL = [item.name for item in fields(MouseSettings)]
 
 
 class _Idle(Output):
+    """An output that does nothing, in place of a mouse that may not run."""
+
     def write(self, result: Result) -> None:
         pass
 
 
 class MousePanel(OutputPanel):
+    """The Mouse tab, which runs the mouse and shows a meter for each gesture."""
+
     title, order, section = "Mouse", 20, MouseSettings
     switch_text = "Move the pointer"
     about = "Point with your head or hand. Click with a gesture, or rest on the palette at the screen's edge."
@@ -43,10 +47,10 @@ class MousePanel(OutputPanel):
     _told = Signal(str)
 
     def build_body(self) -> None:
-        self.overlay, self.memory = PointerOverlay(), Memory()
+        self.overlay, self.memory = PointerOverlay(), MouseMemory()
         self._mouse: Mouse | None = None
         self._known: MouseSettings = self.host.settings.get(MouseSettings)
-        self._source: object = None  # that the centre was taken on
+        self._source: object = None  # the source on which the centre was taken
         self._allowed: object = None  # a recording that was playing when the switch was turned on
         self._confirm_until = 0.0
         self.revert_timer = RevertTimer(self.host, self.switch, self.overlay, self.memory)
@@ -104,7 +108,7 @@ class MousePanel(OutputPanel):
         problem = overlay_problem()
         self._told.emit(f"{problem} Until then only gestures click." if problem else "")
         fresh, self._source = source is not self._source, source
-        self.memory.head = Memory().head if fresh else self.memory.head
+        self.memory.head = MouseMemory().head if fresh else self.memory.head
         self._mouse = Mouse(
             self._known,
             PointerDevice(open_backend(section.backend)),
@@ -159,7 +163,8 @@ class MousePanel(OutputPanel):
 
     def _set_login(self, on: bool) -> None:
         try:
-            start_at_login(["window"] if on else None)  # which remembers its switches
+            start_at_login(["window"] if on else None)  # the window restores the mouse's switch
+            self.host.notices.say("login", login_advice() if on else "")
         except ProtoposeError as error:
             self.host.notices.say("login", str(error))
             self.at_login.setChecked(login_file().exists())

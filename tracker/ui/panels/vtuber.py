@@ -11,6 +11,8 @@ from tracker.ui.panel import OutputPanel
 
 @dataclass(frozen=True)
 class VmcSettings(Section):
+    """The `[vmc]` table of the settings."""
+
     table = "vmc"
     host: str = setting(LOOPBACK, "Address", hint=f"{LOOPBACK} is this computer.")
     port: int = setting(SCHEMES["vmc"].port, "Port", limits=(1, 65535))
@@ -24,6 +26,8 @@ class VmcSettings(Section):
 
 
 class VtuberPanel(OutputPanel):
+    """The VTuber tab, which sends by VMC."""
+
     title, order, section = "VTuber", 40, VmcSettings
     switch_text = "Send by VMC"
     about = "Drive your own model in VSeeFace or a program like it. Switch on its VMC receiver."

@@ -1,0 +1,118 @@
+"""From RunOptions to a source, a Tracker and outputs. Commands, the window and batch workers all use it."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tracker.errors import ProtoposeError
+from tracker.loop import Loop, Summary
+from tracker.outputs.base import Output
+from tracker.outputs.rows import CsvFile, JsonLines
+from tracker.run.destinations import open_destination
+from tracker.run.options import RunOptions
+from tracker.settings import TrackingSettings
+from tracker.sources.base import Source
+from tracker.sources.kinds import typed_path
+from tracker.sources.live import Reconnecting
+from tracker.sources.opening import open_camera, open_recording, open_source
+
+if TYPE_CHECKING:
+    from tracker.calibration.calibrator import Calibration
+    from tracker.face.profile import Profile
+    from tracker.pipeline.tracker import Tracker
+
+
+def build_source(options: RunOptions) -> Source:
+    rotate = options.rotate or 0
+    if (camera := options.saved_camera) is not None:
+        return open_camera(camera.name, rotate=rotate, size=camera.pixels, wait=options.wait)
+    return open_source(
+        options.source, realtime=options.realtime, rotate=rotate, rate=options.fps, wait=options.wait
+    )
+
+
+def same_source(first: RunOptions, second: RunOptions) -> bool:
+    """Whether a source that was built for one of these also serves the other."""
+
+    def facts(options: RunOptions) -> tuple[object, ...]:
+        camera = options.saved_camera and (options.saved_camera.name, options.saved_camera.size)
+        return options.source, camera, options.rotate or 0, options.fps, options.realtime, options.wait
+
+    return facts(first) == facts(second)
+
+
+def build_senders(options: RunOptions) -> list[Output]:
+    """An output for each `--send`."""
+    senders = [open_destination(text) for text in dict.fromkeys(options.send)]
+    for sender in senders:
+        if isinstance(sender, JsonLines):
+            sender.landmarks |= options.landmarks
+    return senders
+
+
+class Run:
+    """A builder of trackers and outputs for one open source. Whoever opened the source closes it.
+
+    `tell` is given what the user should know of a choice that could not be followed.
+    """
+
+    def __init__(
+        self, options: RunOptions, source: Source, tell: Callable[[str], None] = lambda message: None
+    ) -> None:
+        self.options, self.source, self._tell = options, source, tell
+        # A camera or stream shows the user as they are now. A recording, even in real time, may show anyone.
+        self.shows_user = isinstance(source, Reconnecting)
+        self._saved = options.saved_tracking if self.shows_user else TrackingSettings()
+        self._fov = 60.0 if options.fov is None else options.fov
+        self._learned: Profile | None = None
+
+    def tracker(self) -> "Tracker":
+        from tracker.pipeline.tracker import Tracker
+
+        options = self.options
+        smoothing = self._saved.smoothing if options.smoothing is None else options.smoothing
+        return Tracker(
+            self._profile(), self._fov, target=options.target, smoothing=smoothing, live=self.source.live
+        )
+
+    def calibration(self) -> "Calibration":
+        from tracker.calibration.calibrator import Calibration
+
+        return Calibration(self._fov, live=self.source.live)
+
+    def csv(self, path: Path | None) -> CsvFile:
+        """A `path` of None is standard output."""
+        return CsvFile(path, self.options.format, landmarks=self.options.landmarks)
+
+    @property
+    def rereadable(self) -> bool:
+        return bool(self.source.files) and self.source.files[0].is_file()
+
+    def learn(self, outputs: Iterable[Output] = ()) -> Summary:
+        """The first of two passes: go through the recording, so that `tracker` knows the face at once."""
+        options = self.options
+        if not self.rereadable:
+            raise ProtoposeError(
+                f"--two-pass needs a file or folder: {self.source.name} cannot be read twice."
+            )
+        with (
+            open_recording(typed_path(options.source), rotate=options.rotate or 0, rate=options.fps) as again,
+            Run(options, again).calibration() as calibration,
+        ):
+            summary = Loop(again, calibration, outputs).run()
+            if summary.tracked and summary.signal is None:
+                self._learned = calibration.finish(strict=False)
+        return summary
+
+    def _profile(self) -> "Profile | None":
+        from tracker.face.profile import Profile
+
+        given, saved = self.options.profile, self._saved.profile
+        if given:
+            return Profile.load(given)
+        if given is None and saved and self.options.target == "face":
+            try:
+                return Profile.load(typed_path(saved))
+            except ProtoposeError as error:  # the user may depend on this run for a pointer
+                self._tell(f"{error} Tracking without a profile.")
+        return self._learned
