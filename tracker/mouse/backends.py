@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tracker.errors import ProtoposeError
+from tracker.mouse import macos
 from tracker.mouse.keys import KEYS
 from tracker.mouse.screens import Desktop, Rect, whole
 
@@ -25,7 +26,7 @@ _AXIS = 2**15  # steps of an absolute device, from one side of the desktop to th
 
 
 class Backend:
-    """A `control` is one of BUTTONS or KEYS."""
+    """A system's pointer and keyboard. A `control` is one of BUTTONS or KEYS."""
 
     real = False  # whether it moves the desktop's own pointer
     name = ""  # for `open_backend`, if what it holds would outlive this process
@@ -71,6 +72,8 @@ class Backend:
 
 
 class X11(Backend):
+    """An X server's pointer, through its XTEST extension."""
+
     real, name = True, "x11"
 
     def __init__(self) -> None:
@@ -116,13 +119,15 @@ class X11(Backend):
 
 
 class Pynput(Backend):
+    """The pointer of Windows and macOS, and a second way to X11's."""
+
     real, name = True, "pynput"
 
     def __init__(self) -> None:
         super().__init__()
         if sys.platform == "darwin" and not ctypes.CDLL(_ACCESSIBILITY).AXIsProcessTrusted() & 0xFF:
             raise ProtoposeError(
-                "macOS does not let this program move the pointer. Allow your terminal in "
+                "macOS does not let this program move the pointer. Allow your terminal, or Protopose, in "
                 "System Settings > Privacy & Security > Accessibility, then start again."
             )
         if sys.platform == "win32":
@@ -136,9 +141,16 @@ class Pynput(Backend):
             from pynput import keyboard, mouse
         except ImportError as error:
             raise ProtoposeError(f"This way to move the pointer needs pynput. {_INSTALL}") from error
-        self._mouse, self._keyboard = mouse.Controller(), keyboard.Controller()
+        self._mouse = mouse.Controller()
         self._buttons = {button: mouse.Button[button.split()[0]] for button in BUTTONS}
+        if sys.platform == "darwin":
+            self._keyboard, self._keys = macos.MacKeyboard(), {name: name for name in KEYS}
+            return
+        self._keyboard = keyboard.Controller()
         self._keys = {name: getattr(keyboard.Key, key.pynput, key.pynput) for name, key in KEYS.items()}
+        if sys.platform == "win32":
+            # pynput sends a letter that the layout lacks as text, so in Russian Ctrl+C would not copy.
+            self._keys |= {n: keyboard.KeyCode.from_vk(key.windows) for n, key in KEYS.items() if len(n) == 1}
 
     def monitors(self) -> list[Rect]:
         return _x11_monitors(self._display) if sys.platform == "linux" else _native_monitors()
@@ -160,7 +172,10 @@ class Pynput(Backend):
         self._mouse.click(self._buttons[button], count)  # macOS must be told the count
 
     def scroll(self, right: int, down: int) -> None:
-        self._mouse.scroll(right, -down)
+        if sys.platform == "darwin":
+            macos.scroll(right, down)  # pynput's unit there is ten pixels
+        else:
+            self._mouse.scroll(right, -down)
 
     def close(self) -> None:
         if sys.platform == "linux":

@@ -9,6 +9,8 @@ from tracker.errors import ProtoposeError
 
 
 class ReleaseWatchdog:
+    """The mouse's handle on that process, which it tells what is held."""
+
     def __init__(self, backend: str) -> None:
         # -P keeps the working folder off the import path. Its own session keeps Ctrl-C from it.
         self._process = subprocess.Popen(
