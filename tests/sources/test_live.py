@@ -21,6 +21,7 @@ class Desk:
     def __init__(self, folder):
         self.folder, self.plugged, self.mode = folder, {}, "fine"
         self.opened, self.released, self.asked = [], [], []
+        self.late = 0  # frames that fail to come before the first
         self.unblocked = threading.Event()
 
     def enumerate(self, backend):
@@ -43,12 +44,17 @@ class Desk:
             def set(self, key, value):
                 desk.asked.append(key)
 
-            def read(self):
+            def grab(self):
                 time.sleep(0.01)
                 if desk.mode == "hung":
                     desk.unblocked.wait(20)
-                if desk.mode == "busy" or number not in desk.plugged:
-                    return False, None
+                return desk.mode != "busy" and number in desk.plugged
+
+            def retrieve(self):
+                """DirectShow grabs from a camera that another program holds, and then fills no picture."""
+                desk.late -= 1
+                if desk.mode == "held" or desk.late >= 0:
+                    return False, np.zeros((48, 64, 3), np.uint8)
                 return True, np.full(
                     (48, 64, 3), 0 if desk.mode == "frozen" else next(counter) % 250, np.uint8
                 )
@@ -64,10 +70,18 @@ def desk(tmp_path, monkeypatch):
     desk = Desk(tmp_path)
     monkeypatch.setattr(cv2_enumerate_cameras, "enumerate_cameras", desk.enumerate)
     monkeypatch.setattr(cv2, "VideoCapture", desk.capture)
+    monkeypatch.setattr(camera, "_BACKEND", cv2.CAP_V4L2)
+    monkeypatch.setattr(camera, "_taken", set())
     monkeypatch.setattr(live, "REOPEN_SECONDS", 0.6)
     desk.plugged = {0: "Built-in", 4: "Brio"}
     yield desk
     desk.unblocked.set()
+
+
+@pytest.fixture
+def directshow(desk, monkeypatch):
+    monkeypatch.setattr(camera, "_BACKEND", cv2.CAP_DSHOW)
+    return desk
 
 
 def until(frames, condition):
@@ -152,6 +166,51 @@ def test_a_frozen_or_hung_camera_ticks_and_is_reopened(desk, fault, words):
         desk.mode = "fine"
         desk.unblocked.set()
         until(frames, picture)
+
+
+def test_a_camera_that_another_program_holds_is_busy_and_not_covered(directshow):
+    directshow.mode = "held"
+    with pytest.raises(ProtoposeError, match="Brio is busy"):
+        open_source("Brio")
+    directshow.mode = "fine"
+    with open_source("Brio") as source:
+        frames = iter(source)
+        until(frames, picture)
+        directshow.mode = "held"
+        seen = until(frames, lambda _: "busy" in (source.problem or ""))
+    assert all(frame.image.any() for frame in filter(picture, seen))
+
+
+def test_a_camera_that_is_slow_to_start_is_not_called_busy(directshow):
+    directshow.late = 2
+    with open_source("Brio") as source:
+        until(source, picture)
+    assert directshow.opened == [4]
+
+
+def test_directshow_opens_a_camera_only_once_its_last_connection_is_freed(directshow):
+    with open_source("Brio") as source:
+        frames = iter(source)
+        until(frames, picture)
+        directshow.mode = "hung"
+        until(frames, tick)
+    assert directshow.released == []  # the reader is still inside the driver
+    directshow.mode = "fine"
+    threading.Timer(0.3, directshow.unblocked.set).start()
+    with open_source("Brio") as source:
+        assert directshow.released == [4]
+        until(source, picture)
+
+
+def test_a_connection_that_never_ends_is_named_and_a_dropped_one_is_freed(directshow, monkeypatch):
+    monkeypatch.setattr(camera, "_CLOSING_SECONDS", 0.05)
+    first = camera.Camera(camera.find_camera("Brio"))
+    with pytest.raises(ProtoposeError, match="not yet let go"):
+        open_source("Brio")
+    open_source("Built-in").close()
+    del first
+    open_source("Brio").close()
+    assert directshow.opened == [4, 0, 4] and directshow.released == [0, 4, 4]
 
 
 def test_a_camera_that_is_not_there_yet_can_be_waited_for(desk):

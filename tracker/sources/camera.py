@@ -2,13 +2,17 @@
 
 import os
 import sys
+import threading
 import time
+import weakref
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from tracker.errors import ProtoposeError
 from tracker.sources.base import DEFAULT_RATE, Frame, Source, turned
@@ -18,11 +22,20 @@ DEFAULT_SIZE = (640, 480)
 _BACKEND = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
 _PERMISSION = {
     "win32": "Allow desktop apps in Settings > Privacy & security > Camera.",
-    "darwin": "Allow your terminal in System Settings > Privacy & Security > Camera.",
+    "darwin": "Allow your terminal, or Protopose, in System Settings > Privacy & Security > Camera.",
 }
+_FIRST_FRAME_TRIES = 3  # DirectShow gives up on a frame after a second, and a camera may be slower to start
+_CLOSING_SECONDS = 5.0  # the longest wait for our own last connection to a camera to end
+
+# OpenCV's DirectShow backend has one unlocked table of devices for the whole process. A second connection
+# to a camera shares the first one's entry, and whichever closes first frees it under the other.
+_table = threading.Condition()
+_taken: set[int] = set()
 
 
 class Device(NamedTuple):
+    """A camera as the system lists it."""
+
     name: str  # a second camera of the same model ends in " #2"
     number: int
     path: str
@@ -67,20 +80,34 @@ class Camera(Source):
 
     def __init__(self, device: Device, rotate: int = 0, size: tuple[int, int] = DEFAULT_SIZE) -> None:
         self.name, self._rotate = device.name, rotate
-        self._capture = cv2.VideoCapture(device.number, _BACKEND)
-        if self._capture.isOpened():
-            self._configure(size)
-        if not self._capture.read()[0]:
-            self._capture.release()
+        with _table if _BACKEND == cv2.CAP_DSHOW else nullcontext():
+            if _BACKEND == cv2.CAP_DSHOW:
+                if not _table.wait_for(lambda: device.number not in _taken, _CLOSING_SECONDS):
+                    raise ProtoposeError(f"{device.name} is busy: this program has not yet let go of it.")
+                _taken.add(device.number)
+            self._capture = cv2.VideoCapture(device.number, _BACKEND)
+            self._release = weakref.finalize(self, _release, self._capture, device.number)
+            self._release.atexit = False  # a reader thread may still be inside the driver
+            if self._capture.isOpened():
+                self._configure(size)
+        if all(self._read() is None for _ in range(_FIRST_FRAME_TRIES if _BACKEND == cv2.CAP_DSHOW else 1)):
+            self.close()
             raise ProtoposeError(_why_not(device))
 
     def __iter__(self) -> Iterator[Frame]:
         started = time.perf_counter()
-        while (image := self._capture.read()[1]) is not None:
+        while (image := self._read()) is not None:
             yield Frame(turned(image, self._rotate), time.perf_counter() - started)
 
     def close(self) -> None:
-        self._capture.release()
+        self._release()
+
+    def _read(self) -> np.ndarray | None:
+        """OpenCV's `read` drops the flag of `retrieve`, so under DirectShow a busy camera gives black."""
+        if not self._capture.grab():
+            return None
+        arrived, image = self._capture.retrieve()
+        return image if arrived else None
 
     def _configure(self, size: tuple[int, int]) -> None:
         """Ask for MJPG, without which many cameras are slow. Exposure is left alone: it outlives us."""
@@ -92,6 +119,16 @@ class Camera(Source):
         ]
         for key, value in codec + mode if sys.platform == "linux" else mode + codec:
             self._capture.set(key, value)
+
+
+def _release(capture: cv2.VideoCapture, number: int) -> None:
+    if _BACKEND != cv2.CAP_DSHOW:
+        capture.release()
+        return
+    with _table:
+        capture.release()
+        _taken.discard(number)
+        _table.notify_all()
 
 
 def _why_not(device: Device) -> str:

@@ -132,7 +132,7 @@ class Reconnecting(_Newest):
 
     def _read(self) -> None:
         wait, last = _RETRY_SECONDS[0], None
-        while self._wanted():
+        while self._wanted() or self._first is not None:  # a connection that is open must be closed
             fresh = self._fresh
             try:
                 connection, self._first = self._first or self._connect(), None
