@@ -21,6 +21,8 @@ from tracker.tracking.result import Pose, Result
 
 AHEAD = Pose(0.0, 0.0, 0.0, 0.0, 0.0, 60.0)
 
+LITERT_GREETING = "INFO: Created TensorFlow Lite XNNPACK delegate for CPU.\n"  # once in each process
+
 
 def write_video(path, images, *, times=None, codec="libx264", pixels="yuv420p", prepare=None, **options):
     """BGR images as a video, 30 a second unless they have `times`. `prepare` may change the stream."""
@@ -29,7 +31,8 @@ def write_video(path, images, *, times=None, codec="libx264", pixels="yuv420p", 
     quality = {"libx264": {"preset": "ultrafast", "crf": "16"}, "libx265": {"x265-params": "log-level=none"}}
     with av.open(f"file:{path}", "w", container_options=options) as container:
         stream = container.add_stream(codec, 30, options=quality.get(codec, {}))
-        stream.height, stream.width, stream.pix_fmt = *first.shape[:2], pixels
+        context = stream.codec_context
+        context.height, context.width, context.pix_fmt = *first.shape[:2], pixels
         tick = stream.codec_context.time_base = Fraction(1, 30 if times is None else 1000)
         if prepare:
             prepare(stream)

@@ -8,7 +8,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from rigs import MjpegServer, numbered, spawn, wait_until, write_video
+from rigs import LITERT_GREETING, MjpegServer, numbered, spawn, wait_until, write_video
 
 from tracker.sources.opening import open_source
 
@@ -104,7 +104,7 @@ def test_ctrl_c_leaves_whole_files_and_no_traceback(demo_video, tmp_path):
     with spawn("track", demo_video, "--realtime", "--out", out, "--video", video) as process:
         wait_until(lambda: out.exists() and len(out.read_text().splitlines()) > 5, 120)
         process.send_signal(signal.SIGINT)
-        errors = process.communicate()[1]
+        errors = process.communicate()[1].removeprefix(LITERT_GREETING)
     assert process.returncode == 130 and errors.startswith("Stopped.") and len(errors.splitlines()) == 1
     with open_source(str(video)) as written:
         assert len(list(written)) == len(rows_of(out)) < 120

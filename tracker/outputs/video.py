@@ -37,7 +37,7 @@ class VideoWriter:
         try:
             if self._container is None:
                 self._open(image, seconds)
-            size = self._stream.width, self._stream.height
+            size = self._stream.codec_context.width, self._stream.codec_context.height
             if image.shape[1::-1] != size:
                 image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
             planes: np.ndarray = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
@@ -74,8 +74,10 @@ class VideoWriter:
         )
         self._container.metadata["comment"] = MADE_BY
         self._stream = self._container.add_stream(codec, self._rate, options=options | {"bf": "0"})
-        self._stream.height, self._stream.width = (side + side % 2 for side in image.shape[:2])
-        self._stream.pix_fmt = "yuv420p"
+        self._stream.codec_context.height, self._stream.codec_context.width = (
+            side + side % 2 for side in image.shape[:2]
+        )
+        self._stream.codec_context.pix_fmt = "yuv420p"
         # Whole frames go to other threads, so that encoding overlaps tracking. Large ones cost much memory.
         if codec == "libx264" and min(image.shape[:2]) <= 1080:
             self._stream.codec_context.thread_type, self._stream.codec_context.thread_count = "FRAME", 2

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator, Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -18,6 +19,10 @@ _LIVE_OPTIONS = {"analyzeduration": "200000", "fpsprobesize": "0"}
 _LOCAL_OPTIONS = {"protocol_whitelist": "file"}  # a playlist that poses as a video may fetch nothing
 _STATE_THEIR_LENGTH = ("asf", "matroska,webm")  # once they are finished
 _MAX_THREADS, _LARGE_PIXELS = 4, 2560 * 1440  # each thread holds frames
+_PYAV = int(av.__version__.partition(".")[0])
+# Before 19, metadata that is not UTF-8 is an error. Before 17, converting a frame has no threads to turn off.
+_ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if _PYAV < 19 else {}
+_ONE_THREAD: dict[str, Any] = {"threads": 1} if _PYAV >= 17 else {}
 _TEXT_CODECS = ("ansi", "bintext")  # FFmpeg would draw a text file as a film
 
 
@@ -33,13 +38,11 @@ class Video(Source):
             if isinstance(place, Path):
                 self.name, self.files = str(place), (place,)
                 # The prefix stops a name with a colon from being read as a protocol.
-                self._container = av.open(
-                    f"file:{place}", options=limit | _LOCAL_OPTIONS, metadata_errors="replace"
-                )
+                self._container = av.open(f"file:{place}", options=limit | _LOCAL_OPTIONS, **_ANY_METADATA)
             else:
                 self.name = without_secrets(place)
                 self._container = av.open(
-                    place, options=limit | _LIVE_OPTIONS, timeout=_NETWORK_TIMEOUTS, metadata_errors="replace"
+                    place, options=limit | _LIVE_OPTIONS, timeout=_NETWORK_TIMEOUTS, **_ANY_METADATA
                 )
         except av.FFmpegError as error:
             raise ProtoposeError(f"Cannot open {self.name}: {_reason(error)}.") from None  # it holds the URL
@@ -73,7 +76,8 @@ class Video(Source):
         if not streams:
             raise ProtoposeError(f"{self.name} holds no video.")
         self._stream = stream = streams[0]
-        check_size(self.name, stream.width, stream.height)
+        codec = stream.codec_context
+        check_size(self.name, codec.width, codec.height)
         # A bare stream, which has no length, claims an average of 25 whatever its rate.
         average = stream.average_rate if self._container.duration else None
         self.rate = float(average or stream.guessed_rate or DEFAULT_RATE)
@@ -83,9 +87,9 @@ class Video(Source):
             self.duration = self._container.duration / av.time_base
         # Threads that each take a frame decode while we track, but would delay a live stream.
         if self.files or self.duration:
-            stream.thread_type = "AUTO"
-            large = stream.width * stream.height > _LARGE_PIXELS
-            stream.codec_context.thread_count = 2 if large else min(_MAX_THREADS, (os.cpu_count() or 1) + 1)
+            codec.thread_type = "AUTO"
+            large = codec.width * codec.height > _LARGE_PIXELS
+            codec.thread_count = 2 if large else min(_MAX_THREADS, (os.cpu_count() or 1) + 1)
 
     def _decode(self) -> Generator[Frame, None, None]:
         origin, seconds, self._damaged, self._read_to = None, None, 0, 0.0
@@ -139,7 +143,7 @@ class Video(Source):
         """BGR with square pixels, turned as the file's tag and the user ask."""
         width = round(decoded.width * (self._stream.sample_aspect_ratio or 1))
         check_size(self.name, width, decoded.height)
-        image = self._reformatter.reformat(decoded, width=width, format="bgr24", threads=1).to_ndarray()
+        image = self._reformatter.reformat(decoded, width=width, format="bgr24", **_ONE_THREAD).to_ndarray()
         turn = -90 * round(decoded.rotation / 90)
         if self._mirrored is None:
             self._mirrored = _is_mirrored(decoded)
