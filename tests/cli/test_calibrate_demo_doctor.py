@@ -45,6 +45,7 @@ def test_the_doctor_passes_what_works_and_says_how_to_mend_the_rest(
     outcome = protopose("doctor", dark)
     marks = {line.split()[1]: line.split()[0] for line in outcome.out.splitlines()}
     assert outcome.code == 1 and "put a light" in outcome.out and "camera.fov" in outcome.out
+    assert marks.pop("Libraries") == "ok" and "LiteRT" in outcome.out
     assert marks.pop("Speed") in ("ok", "FIX") and "ms a frame" in outcome.out
     assert marks == {"Settings": "FIX", "Camera": "FIX", "Display": "ok", "Pointer": "ok", "Hotkeys": "ok"}
 

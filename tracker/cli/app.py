@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from tracker.cli import commands
 from tracker.cli.secrets import hiding_secrets
 from tracker.errors import ProtoposeError
+from tracker.support.libraries import explaining_missing_libraries
 
 if TYPE_CHECKING:
     import typer
@@ -54,7 +55,8 @@ def main() -> None:
 
 def _run() -> None:
     try:
-        build_app()(prog_name="protopose")
+        with explaining_missing_libraries():
+            build_app()(prog_name="protopose")
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     except ProtoposeError as error:

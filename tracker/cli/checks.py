@@ -1,23 +1,29 @@
 """The checks of `protopose doctor`. They look, and change nothing."""
 
 import os
+import platform
 import statistics
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from typing import NamedTuple
 
 from tracker.errors import ProtoposeError
 from tracker.settings import CameraSettings, HotkeySettings, Settings, TrackingSettings
+from tracker.support.libraries import explaining_missing_libraries
 from tracker.ui.display import display_problem
 
 _WATCH_SECONDS = 2.0
 _SLOWEST_RATE, _DARKEST = 20, 40  # frames a second; mean grey level
 _SLOWEST_MS = 10
+_LIBRARIES = {"NumPy": "numpy", "OpenCV": "cv2", "Numba": "numba", "LiteRT": "ai_edge_litert", "PyAV": "av"}
 
 
 class Finding(NamedTuple):
+    """The outcome of one check, with the remedy if it failed."""
+
     good: bool
     text: str
 
@@ -25,6 +31,7 @@ class Finding(NamedTuple):
 def run_checks(source: str | None) -> Iterator[tuple[str, Finding]]:
     settings = Settings()
     checks: dict[str, Callable[[], Finding]] = {
+        "Libraries": check_libraries,
         "Settings": partial(check_settings, settings),
         "Camera": partial(check_camera, source, settings),
         "Display": check_display,
@@ -34,9 +41,19 @@ def run_checks(source: str | None) -> Iterator[tuple[str, Finding]]:
     }
     for name, check in checks.items():
         try:
-            yield name, check()
+            with explaining_missing_libraries():
+                finding = check()
         except ProtoposeError as error:
-            yield name, Finding(False, str(error))
+            finding = Finding(False, str(error))
+        yield name, finding
+        if name == "Libraries" and not finding.good:  # the rest would only say the same
+            return
+
+
+def check_libraries() -> Finding:
+    versions = [f"{name} {import_module(module).__version__}" for name, module in _LIBRARIES.items()]
+    import_module("tracker.teacher.network")  # LiteRT's native part
+    return Finding(True, f"Python {platform.python_version()}, {', '.join(versions)}.")
 
 
 def check_settings(settings: Settings) -> Finding:

@@ -7,6 +7,8 @@ from numba.core import event
 
 
 class _FirstCompilation(event.Listener):
+    """A listener that tells of Numba's first compilation, and of no other."""
+
     def __init__(self, tell: Callable[[str], object]) -> None:
         self._tell, self._told = tell, False
 

@@ -1,8 +1,9 @@
 """Whether a window can open. Qt aborts the process when it cannot, so this is asked first, without Qt."""
 
-import ctypes
 import os
 import sys
+
+from tracker.support.libraries import loads
 
 # What Qt's X11 plugin links to and desktops often lack, with Debian's package for each.
 _LIBRARIES = {
@@ -26,7 +27,7 @@ def display_problem() -> str | None:
     missing = [
         package
         for library, package in _LIBRARIES.items()
-        if not (wayland and ("xcb" in library or "x11" in library)) and not _loads(library)
+        if not (wayland and ("xcb" in library or "x11" in library)) and not loads(library)
     ]
     if missing:
         return f"The window needs system libraries. On Debian or Ubuntu: sudo apt install {' '.join(missing)}"
@@ -39,13 +40,5 @@ def _x11_answers() -> bool:
     try:
         display.Display().close()
     except (error.DisplayError, error.ConnectionClosedError, error.XauthError, OSError):
-        return False
-    return True
-
-
-def _loads(library: str) -> bool:
-    try:
-        ctypes.CDLL(library)
-    except OSError:
         return False
     return True
