@@ -11,6 +11,7 @@ from pathlib import Path
 from tracker.errors import ProtoposeError, cannot_write
 from tracker.settings import config_folder
 from tracker.support.archive import replacing
+from tracker.support.desktop_entry import desktop_entry
 
 
 def login_file() -> Path:
@@ -77,7 +78,7 @@ def _login_files(command: list[str]) -> dict[Path, bytes]:
             script: os.fsencode(f"#!/bin/sh\nexec {shlex.join(command)}\n"),
             login_file(): plistlib.dumps(agent),
         }
-    return {login_file(): _desktop_entry(command)}
+    return {login_file(): desktop_entry(command, "Protopose mouse")}
 
 
 def _batch_file(command: list[str]) -> bytes:
@@ -89,10 +90,3 @@ def _batch_file(command: list[str]) -> bytes:
     line = " ".join(f'"{word}"' for word in words)
     lines = ["@chcp 65001 >nul", "@setlocal DisableDelayedExpansion", f'@start "Protopose" /min {line}', ""]
     return "\r\n".join(lines).encode()
-
-
-def _desktop_entry(command: list[str]) -> bytes:
-    # A desktop entry is unescaped twice: as a string, and then as a command line.
-    escapes = {ord(sign): "\\\\" + sign for sign in '"`$'} | {ord("\\"): "\\" * 4, ord("%"): "%%"}
-    line = " ".join(f'"{word.translate(escapes)}"' for word in command)
-    return os.fsencode(f"[Desktop Entry]\nType=Application\nName=Protopose mouse\nExec={line}\n")
