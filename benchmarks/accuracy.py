@@ -9,14 +9,13 @@ One constant turn of the head's axes is removed for each clip: every tracker has
 
 import argparse
 import csv
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from baselines import face_mesh, landmarker
+from baselines import cpu_seconds, face_mesh, landmarker
 from scipy.spatial.transform import Rotation
 
 from tracker import Pose, Result, Tracker
@@ -65,9 +64,9 @@ def rotation_of(row: dict) -> np.ndarray | None:
 
 def timed(estimate: Callable, recording: Recording) -> tuple[list, float]:
     """The answers, and CPU milliseconds a frame over all threads."""
-    started = time.process_time()
+    started = cpu_seconds()
     answers = [estimate(*frame) for frame in recording.frames]
-    return answers, 1000 * (time.process_time() - started) / len(answers)
+    return answers, 1000 * (cpu_seconds() - started) / len(answers)
 
 
 def trackers(

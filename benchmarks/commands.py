@@ -6,7 +6,6 @@ VIDEO is the large input. Without one, the rendered calibration clip is. This ne
 """
 
 import argparse
-import csv
 import os
 import shlex
 import shutil
@@ -16,6 +15,8 @@ import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
+
+from mediapipe_environment import mediapipe_command
 
 # Each runs in a folder that `prepare` has filled, after those above it.
 COMMANDS = (
@@ -114,28 +115,11 @@ def prepare(folder: Path, video: Path | None) -> None:
             hour.write(replace(results[index % len(results)], frame=index, time=index / 30))
 
 
-def track_with_landmarker(video: str, task: str) -> None:
-    """The same job as `protopose track VIDEO --out a.csv`, as a user of MediaPipe would write it."""
-    import cv2
-    import mediapipe  # noqa: F401
-    from baselines import landmarker
-
-    estimate, capture, writer = landmarker(task, 60), cv2.VideoCapture(video), None
-    with Path("a.csv").open("w", newline="") as file:
-        while (image := capture.read()[1]) is not None:
-            seconds = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-            row = {"time": seconds} | estimate(image, seconds)
-            if writer is None:
-                writer = csv.writer(file)
-                writer.writerow(row)
-            writer.writerow(f"{value:.4f}" for value in row.values())
-
-
 def compare(folder: Path, task: Path, repeats: int) -> None:
     """The two take turns, so that both meet the same machine."""
     commands = [
         [*PROTOPOSE, "track", "large", "--out", "a.csv"],
-        own("--landmarker", "large", task.resolve()),
+        mediapipe_command("track", "large", task.resolve()),
     ]
     rounds = [[measure(command, folder) for command in commands] for _ in range(repeats)]
     ours, theirs = map(min, zip(*rounds, strict=True))
@@ -184,10 +168,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3, help="the quickest counts")
     for hidden in ("--prepare", "--api"):
         parser.add_argument(hidden, type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--landmarker", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if arguments.landmarker:
-        return track_with_landmarker(*arguments.landmarker)
     if arguments.prepare:
         return prepare(arguments.prepare, arguments.video)
     if arguments.api:

@@ -21,10 +21,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from baselines import Baseline, cpu_seconds
 
 from tracker import Tracker
 from tracker.sources.opening import open_source
-from tracker.teacher.face import silenced
 
 PALM, WINDOW = [0, 5, 9, 13, 17], 12
 NOWHERE = np.full((21, 2), np.nan)
@@ -55,20 +55,15 @@ class Comparison:
 
 
 def compare(frames: Iterable[tuple[np.ndarray, float]]) -> Comparison:
-    with silenced():
-        from mediapipe.python.solutions.hands import Hands
-
-        baseline = Hands(max_num_hands=1)
-        baseline.process(np.zeros((64, 64, 3), np.uint8))
-    rows = []
-    with baseline, Tracker(target="hand") as tracker:
+    baseline, rows = Baseline("hands"), []
+    with Tracker(target="hand") as tracker:
         for image, seconds in frames:
-            start = time.process_time()
+            start = cpu_seconds()
             result = tracker.update(image, seconds)
-            middle = time.process_time()
-            found = baseline.process(cv2.cvtColor(image, cv2.COLOR_BGR2RGB)).multi_hand_landmarks
-            spent = middle - start, time.process_time() - middle
-            theirs = np.array([(mark.x, mark.y) for mark in found[0].landmark]) if found else NOWHERE
+            middle = cpu_seconds()
+            found = baseline(image)
+            spent = middle - start, cpu_seconds() - middle
+            theirs = np.array(found)[:, :2] if found else NOWHERE
             ours = NOWHERE, NOWHERE[0], np.nan
             if result.pose:
                 ours = result.landmarks, result.lens.project(result.pose.position), result.channels["pinch"]

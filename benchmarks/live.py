@@ -17,6 +17,7 @@ from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
+from baselines import cpu_seconds, landmarker
 
 from tracker import Pose, Result, Tracker
 from tracker.demo.clip import DEMO
@@ -63,7 +64,7 @@ class TimedSender(OpentrackSender):
         now = time.perf_counter()
         if self._started and self._source.arrived:
             self.delays.append(1000 * (now - self._source.arrived))
-        self.marks.append((now, time.process_time()))
+        self.marks.append((now, cpu_seconds()))
 
     @property
     def cpu(self) -> float:
@@ -143,8 +144,6 @@ def main() -> None:
             tracker.update(image, index / RATE)
     runs: dict[str, Callable[[Watched, TimedSender], None]] = {"Protopose, headless": protopose}
     if options.task:
-        from baselines import landmarker
-
         runs["Face Landmarker"] = lambda *ends: headless(*ends, Rows(landmarker(options.task, FOV)))
     if options.window:
         runs["Window, minimised"] = lambda *ends: windowed(*ends, minimised=True)

@@ -22,7 +22,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from baselines import landmarker
+from baselines import Baseline, landmarker
 from scipy.ndimage import find_objects, label
 
 from tracker import Pose, Result, Tracker
@@ -36,7 +36,6 @@ from tracker.mouse.screens import Desktop, Rect, whole
 from tracker.mouse.settings import GESTURES, NOTHING, MouseSettings
 from tracker.mouse.steering import REACH, Steering
 from tracker.sources.opening import open_source
-from tracker.teacher.face import silenced
 
 FOV, ROOM, WINDOW = 60, 8, 12
 LARGE = Rect(0, 0, ROOM * USUAL_SCREEN.width, ROOM * USUAL_SCREEN.height)
@@ -80,17 +79,14 @@ def posed(like: Result, row: dict) -> Result:
 
 def palm_centre(depth: Callable[[], float | None]) -> Callable[[np.ndarray, float], dict]:
     """MediaPipe Hands on every frame. `depth` is ours, so that a pixel of the picture is worth the same."""
-    import mediapipe
-
-    with silenced():
-        hands = mediapipe.solutions.hands.Hands(max_num_hands=1)
+    hands = Baseline("hands")
 
     def estimate(frame: np.ndarray, _: float) -> dict:
-        found = hands.process(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)).multi_hand_landmarks
+        found = hands(frame)
         if not found:
             return {}
         height, width = frame.shape[:2]
-        points = np.array([(mark.x, mark.y) for mark in found[0].landmark]) * (width, height)
+        points = np.array(found)[:, :2] * (width, height)
         lens, palm = Lens.from_fov(width, height, FOV), np.linalg.norm(points[9] - points[0])
         z = depth() or PALM_CM * lens.focal / palm
         gap = np.linalg.norm(points[4] - points[8]) / palm
