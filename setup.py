@@ -1,6 +1,7 @@
 """The one build step that pyproject.toml cannot express: adding the teacher's networks to the package."""
 
 import runpy
+import shutil
 from pathlib import Path
 
 from setuptools import Command, setup
@@ -32,6 +33,12 @@ class Build(build):
     """The usual build, and then the networks."""
 
     sub_commands = (*build.sub_commands, ("build_networks", None))
+
+    def run(self):
+        # Setuptools would ship what an earlier build left here, such as a module that has since gone.
+        for package in ("tracker", "protopose_calibration", "protopose_models"):
+            shutil.rmtree(Path(self.build_lib) / package, ignore_errors=True)
+        super().run()
 
 
 setup(cmdclass={"build": Build, "build_networks": BuildNetworks})

@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from fractions import Fraction
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import av
 import cv2
@@ -22,6 +23,25 @@ from tracker.tracking.result import Pose, Result
 AHEAD = Pose(0.0, 0.0, 0.0, 0.0, 0.0, 60.0)
 
 LITERT_GREETING = "INFO: Created TensorFlow Lite XNNPACK delegate for CPU.\n"  # once in each process
+# On Windows, FFmpeg cannot tell a refused connection from one that times out.
+REFUSED = "it does not answer" if sys.platform == "win32" else "connection refused"
+
+
+def no_such_file():
+    """This system's words for it, in lower case."""
+    try:
+        Path(__file__).with_name("absent").stat()
+    except OSError as error:
+        return error.strerror.lower()
+
+
+def write_image(path, image):
+    """Unlike `cv2.imwrite`, this takes any name on Windows."""
+    Path(path).write_bytes(cv2.imencode(Path(path).suffix, image)[1])
+
+
+def read_image(path, flags=cv2.IMREAD_COLOR):
+    return cv2.imdecode(np.fromfile(path, np.uint8), flags)
 
 
 def write_video(path, images, *, times=None, codec="libx264", pixels="yuv420p", prepare=None, **options):

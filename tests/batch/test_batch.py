@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from rigs import numbered, spawn, wait_until, write_video
+from rigs import no_such_file, numbered, spawn, wait_until, write_video
 
 from tracker.batch.pools import run_job
 from tracker.cli import batching
@@ -97,7 +97,7 @@ def test_real_workers_give_what_single_runs_do_and_go_on_past_bad_files(protopos
     assert outcome.code == 1 and "on 2 cores" in outcome.err and "[4/4]" in outcome.err
     remarks, failures = outcome.err.split("Check 1 track:")[1].split("2 failed:")
     assert "No face" in remarks and "room.mkv" in remarks
-    assert "junk.mp4: it is not a video" in failures and "gone.mp4: no such file" in failures
+    assert "junk.mp4: it is not a video" in failures and f"gone.mp4: {no_such_file()}" in failures
     found = tracks()
     assert set(found) == {"study/p1/také.csv", "study/p 2%/také.csv", "study/room.csv"}
     for name in ("p1", "p 2%"):

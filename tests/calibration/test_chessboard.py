@@ -4,6 +4,7 @@ import re
 import cv2
 import numpy as np
 import pytest
+from rigs import write_image
 from svgelements import SVG, Path
 
 from tracker import Pose, ProtoposeError
@@ -63,7 +64,7 @@ def test_one_view_held_for_long_counts_once():
 
 def test_the_command_measures_photographs_and_saves_the_result(tmp_path, protopose):
     for index, image in enumerate(views(72, TILTS)):
-        cv2.imwrite(str(tmp_path / f"{index}.jpg"), image)
+        write_image(tmp_path / f"{index}.jpg", image)
     printed_fov = float(re.search(r"view: ([\d.]+)", protopose("fov", tmp_path, "--save").out)[1])
     assert Settings().get(CameraSettings).fov == printed_fov == pytest.approx(72, abs=0.5)
     assert protopose("fov", "--board", tmp_path / "board.svg").code == 0

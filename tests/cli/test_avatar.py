@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import pytest
 from pythonosc.osc_packet import OscPacket
-from rigs import spawn, wait_until, write_video
+from rigs import spawn, wait_until, write_image, write_video
 from scipy.spatial.transform import Rotation
 
 from tracker.avatar.recording import WeightsWriter
@@ -26,7 +26,7 @@ def pictures(path):
 
 @pytest.fixture
 def photo(tmp_path):
-    cv2.imwrite(str(tmp_path / "grace.JPG"), clip.photograph())
+    write_image(tmp_path / "grace.JPG", clip.photograph())
     return tmp_path / "grace.JPG"
 
 
@@ -119,7 +119,7 @@ def test_a_profile_is_an_avatar_and_its_mirror_image_is_exact(
 @pytest.mark.parametrize("crop", [np.s_[150:300, 150:370], np.s_[::5, ::5]])
 def test_a_tight_or_tiny_photograph_still_makes_a_portrait(protopose, true_weights, tmp_path, crop):
     photo, out = tmp_path / "crop.png", tmp_path / "out.mp4"
-    cv2.imwrite(str(photo), clip.photograph()[crop])
+    write_image(photo, clip.photograph()[crop])
     assert protopose("avatar", true_weights, "--avatar", photo, "--video", out, "--size", "160x90").code == 0
     blue, _, red = pictures(out)[0][52, 80].tolist()
     assert red > blue + 30
@@ -152,9 +152,9 @@ def test_vmc_carries_a_tracked_turn(protopose, receiver, tmp_path):
 def test_bad_input_gets_one_line_and_loses_nothing(protopose, true_weights, monkeypatch, arguments, cause):
     monkeypatch.chdir(folder := true_weights.parent)
     monkeypatch.setitem(sys.modules, "pyvirtualcam", None)
-    cv2.imwrite("wall.png", clip.backdrop())
+    write_image("wall.png", clip.backdrop())
     if "turned.png" in arguments:
-        cv2.imwrite("turned.png", clip.render(clip.REST._replace(yaw=40)))
+        write_image("turned.png", clip.render(clip.REST._replace(yaw=40)))
     for name in ("broken.svg", "broken.jpg", "broken.npz", "out.mp4"):
         (folder / name).write_text(f"older, {MADE_BY}")
     code, _, error = protopose("avatar", true_weights, "--video", "out.mp4", *arguments)

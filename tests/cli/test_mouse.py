@@ -3,6 +3,7 @@
 import csv
 import io
 import signal
+import sys
 import tomllib
 from dataclasses import replace
 
@@ -174,6 +175,7 @@ def test_a_camera_that_freezes_dies_and_returns_during_a_drag(dragging):
     wait_until(lambda: other.holding, 30)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a pointer")
 def test_without_a_display_it_says_so_before_opening_anything(protopose, monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE"):
         monkeypatch.delenv(name, raising=False)

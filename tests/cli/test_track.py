@@ -5,10 +5,18 @@ import signal
 import subprocess
 import sys
 
-import cv2
 import numpy as np
 import pytest
-from rigs import LITERT_GREETING, MjpegServer, numbered, spawn, wait_until, write_video
+from rigs import (
+    LITERT_GREETING,
+    MjpegServer,
+    no_such_file,
+    numbered,
+    spawn,
+    wait_until,
+    write_image,
+    write_video,
+)
 
 from tracker.sources.opening import open_source
 
@@ -36,7 +44,7 @@ def test_a_clip_gives_its_known_motion_the_same_with_and_without_a_video(
 
 
 def test_a_photograph_gives_one_row(protopose, demo_clip, tmp_path):
-    cv2.imwrite(str(tmp_path / "me.jpg"), demo_clip[30].frame)
+    write_image(tmp_path / "me.jpg", demo_clip[30].frame)
     (line,) = protopose("track", tmp_path / "me.jpg", "--send", "jsonl").out.splitlines()
     assert json.loads(line)["yaw"] == pytest.approx(28, abs=10)
 
@@ -60,7 +68,7 @@ def test_a_truncated_file_keeps_its_rows_and_says_where_it_ended(protopose, demo
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("gone.mp4", "no such file"),
+        ("gone.mp4", no_such_file()),
         ("old.csv", "an input"),
         ("in.mp4 --profile gone.npz", "gone.npz"),
         ("in.mp4 --profile old.csv", "an input"),

@@ -27,7 +27,7 @@ def system(tmp_path, monkeypatch):
 
 
 def desktop_command(path):
-    line = path.read_text().split("Exec=")[1].replace("\\\\", "\\").replace("%%", "%")
+    line = path.read_text(encoding="utf-8").split("Exec=")[1].replace("\\\\", "\\").replace("%%", "%")
     return shlex.split(re.sub(r"\\([$`])", r"\1", line))
 
 

@@ -47,7 +47,7 @@ def test_the_very_corner_is_reached_quickly_or_slowly(seconds):
 
 
 def test_a_monitor_that_is_plugged_in_can_be_reached(monkeypatch):
-    monkeypatch.setattr(device, "_MONITOR_SECONDS", 0)
+    monkeypatch.setattr(device, "_MONITOR_SECONDS", -1)
     user = Sitter()
     user.desk.screens.append(Rect(1920, 0, 1920, 1080))
     user.point_at(3700 + 900j)

@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+from rigs import write_image
 
 from tracker.errors import ProtoposeError
 from tracker.objects.drawings import parse_drawing
@@ -68,7 +69,7 @@ def test_other_pictures_are_not_found(model):
 
 
 def test_a_transparent_background_reads_as_paper(tmp_path):
-    cv2.imwrite(str(tmp_path / "ink.png"), np.dstack([0 * NOVEL.image] * 3 + [255 - NOVEL.image]))
+    write_image(tmp_path / "ink.png", np.dstack([0 * NOVEL.image] * 3 + [255 - NOVEL.image]))
     np.testing.assert_array_equal(read_image(tmp_path / "ink.png"), NOVEL.image)
 
 

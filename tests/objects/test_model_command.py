@@ -1,9 +1,9 @@
 import json
 from importlib.resources import files
 
-import cv2
 import numpy as np
 import pytest
+from rigs import read_image, write_image
 from typer.testing import CliRunner
 
 from tracker.cli.app import build_app
@@ -28,7 +28,7 @@ def photograph(path, random):
     pose = Pose(*random.uniform(-1, 1, 6) * (20, 10, 10, 4, 2, 4) + (0, 0, 0, 0, -2, 45))
     channels = {name: random.uniform() for name in ("jawOpen", "mouthSmileLeft", "browInnerUp")}
     image = clip.render(pose, channels, size=(320, 240)) * random.uniform(0.6, 1)
-    cv2.imwrite(str(path), image.astype(np.uint8))
+    write_image(path, image.astype(np.uint8))
     points = clip.landmarks(pose, channels, size=(320, 240))[::8][:58]
     write_landmarks(path.with_suffix(".pts"), points)
     return points
@@ -56,7 +56,7 @@ def test_photographs_are_built_and_matched(photographs, tmp_path, building, matc
         report = json.loads(run("match", model, novel, "--out", fit, *start, *pictures, *matching))
         assert np.linalg.norm(read_landmarks(fit) - truth, axis=1).mean() < 0.8
     assert report["found"] and report["texture"] and len(report["affine"]) == 6
-    rendered, real = (cv2.imread(str(path), 0).astype(float) for path in (tmp_path / "image.png", novel))
+    rendered, real = (read_image(path, 0).astype(float) for path in (tmp_path / "image.png", novel))
     assert np.abs(rendered - real)[rendered < 255].mean() < 6
     assert np.load(tmp_path / "flow.npy").mean(axis=(0, 1)) == pytest.approx(truth.mean(axis=0), abs=8)
 
@@ -70,9 +70,9 @@ def test_drawings_are_built_analysed_and_shown(tmp_path):
         (-0.6, 0.8, 0), abs=0.15
     )
     assert "mouth/shape 1" in run("modes", model, "--out", tmp_path / "modes.png")
-    assert cv2.imread(str(tmp_path / "modes.png")).min() < 60
+    assert read_image(tmp_path / "modes.png").min() < 60
 
-    cv2.imwrite(str(tmp_path / "blank.png"), np.zeros((90, 90), np.uint8))
+    write_image(tmp_path / "blank.png", np.zeros((90, 90), np.uint8))
     with pytest.raises(ProtoposeError, match="was not found"):
         run("match", model, tmp_path / "blank.png", "--out", tmp_path / "fit.pts")
     assert not (tmp_path / "fit.pts").exists()
@@ -100,7 +100,7 @@ def test_a_model_is_drawn_in_a_new_view(photographs, tmp_path):
     run("build", photographs, "--out", tmp_path / "model.npz")
     for name, yaw in (("left", -20), ("right", 20)):
         run("view", tmp_path / "model.npz", "--yaw", yaw, "--weight", -1, "--out", tmp_path / f"{name}.png")
-    left, right = (cv2.imread(str(tmp_path / f"{name}.png"), 0).astype(float) for name in ("left", "right"))
+    left, right = (read_image(tmp_path / f"{name}.png", 0).astype(float) for name in ("left", "right"))
     assert np.abs(left - right).mean() > 2
 
 

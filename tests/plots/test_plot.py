@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rigs import AHEAD, results
+from rigs import AHEAD, read_image, results
 
 from tracker import ProtoposeError
 from tracker.outputs.rows import CsvFile
@@ -102,7 +102,7 @@ def test_damage_gives_a_track_or_a_plain_error(tmp_path_factory, start, length, 
 def test_the_command_draws_lost_time_in_grey_and_prints_ranges(protopose, tmp_path):
     outcome = protopose("plot", save(tmp_path / "$_{100%.csv"))
     assert "60 frames from 0.00 to 1.97 s, 15 lost" in outcome.out and re.search(r"yaw +-20.00", outcome.out)
-    across = cv2.imread(str(tmp_path / "$_{100%.plot.png"), cv2.IMREAD_GRAYSCALE)[70:150, 190:1378]
+    across = read_image(tmp_path / "$_{100%.plot.png", cv2.IMREAD_GRAYSCALE)[70:150, 190:1378]
     grey = np.median(across, axis=0) < 230
     assert grey.mean() == pytest.approx(0.25, abs=0.02) and grey[10] and not grey[400]
 

@@ -27,7 +27,9 @@ def saved(config_folder, monkeypatch):
     ]
     monkeypatch.setattr(cv2_enumerate_cameras, "enumerate_cameras", lambda backend: cameras)
     (config_folder / "settings.toml").write_text(
-        f"[camera]\nname = 'Brio 4K'\nfov = 78\nrotate = 90\n[tracking]\nsmoothing = 4\nprofile = '{PROFILE}'"
+        "[camera]\nname = 'Brio 4K'\nfov = 78\nrotate = 90\n"
+        f"[tracking]\nsmoothing = 4\nprofile = '{PROFILE}'",
+        encoding="utf-8",
     )
 
 

@@ -7,10 +7,9 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
-from rigs import numbered, write_video
+from rigs import numbered, write_image, write_video
 
 from tracker import Profile, ProtoposeError
 from tracker.objects.model import ObjectModel
@@ -27,7 +26,7 @@ def folder(tmp_path, monkeypatch, demo_clip):
     monkeypatch.chdir(tmp_path)
     write_video(tmp_path / "a.mp4", numbered(2))
     write_video(tmp_path / "b.mp4", [demo_clip[0].frame] * 2)
-    cv2.imwrite("photo.png", demo_clip[0].frame)
+    write_image("photo.png", demo_clip[0].frame)
     shutil.copy(STORED / "profile.npz", "me.npz")
     shutil.copy(STORED / "object-model.npz", "model.npz")
     shutil.copytree(str(files("protopose_models") / "cartoon"), "cartoon")
@@ -117,7 +116,8 @@ def test_an_input_is_never_an_output_under_any_name(tmp_path):
     clip.touch()
     (tmp_path / "hard.mp4").hardlink_to(clip)
     (tmp_path / "soft.mp4").symlink_to(clip)
-    for name in ("clip.mp4", "hard.mp4", "soft.mp4", f"../{tmp_path.name}/clip.mp4"):
+    soft = ["soft.mp4"] * (tmp_path / "soft.mp4").exists()  # Wine only pretends to make one
+    for name in ("clip.mp4", "hard.mp4", *soft, f"../{tmp_path.name}/clip.mp4"):
         with (
             pytest.raises(ProtoposeError, match="an input"),
             claim_outputs([(tmp_path / name, VIDEO)], [clip]),

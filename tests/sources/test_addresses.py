@@ -5,7 +5,7 @@ import traceback
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rigs import MjpegServer, numbered
+from rigs import REFUSED, MjpegServer, numbered
 
 from tracker import ProtoposeError, open_source
 from tracker.sources.addresses import without_secrets
@@ -73,7 +73,7 @@ def test_no_command_prints_or_stores_one(protopose, unused_port, tmp_path, monke
 
 def test_neither_a_traceback_nor_a_source_s_name_holds_one(unused_port):
     url = f"http://me:hunter2@127.0.0.1:{unused_port}/hunter2"
-    with pytest.raises(ProtoposeError, match="connection refused") as raised:
+    with pytest.raises(ProtoposeError, match=REFUSED) as raised:
         open_source(url)
     assert "hunter2" not in "".join(traceback.format_exception(raised.value))
     with MjpegServer(numbered(3)) as camera, open_source(f"{camera.url}?key=hunter2") as source:

@@ -7,7 +7,7 @@ import cv2_enumerate_cameras
 import numpy as np
 import pytest
 from cv2_enumerate_cameras.camera_info import CameraInfo
-from rigs import Listed, MjpegServer, numbered
+from rigs import REFUSED, Listed, MjpegServer, numbered
 
 from tracker import ProtoposeError
 from tracker.sources import camera, live
@@ -242,7 +242,7 @@ def test_a_stream_that_is_killed_is_reopened_when_it_returns():
         assert source.live and until(frames, picture)[-1].image.shape == (48, 64, 3)
         server.kill()
         until(frames, tick)
-        until(frames, lambda _: "refused" in source.problem)
+        until(frames, lambda _: REFUSED in source.problem)
         server.start()
         until(frames, picture)
         assert source.problem is None

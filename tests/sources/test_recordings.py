@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
-from rigs import numbered, write_video
+from rigs import REFUSED, no_such_file, numbered, write_image, write_video
 
 from tracker import ProtoposeError
 from tracker.sources.opening import open_source
@@ -160,7 +160,7 @@ def test_a_folder_is_read_in_counting_order_without_its_clutter(tmp_path):
 
 def test_a_bad_image_keeps_its_place_and_is_named(tmp_path):
     for index, image in enumerate(numbered(4)):
-        cv2.imwrite(str(tmp_path / f"{index}.png"), image)
+        write_image(tmp_path / f"{index}.png", image)
     (tmp_path / "2.png").write_bytes(b"")
     images, _, problem = read(tmp_path)
     assert numbers(images) == [0, 1, 0, 3] and "2.png" in problem
@@ -175,7 +175,7 @@ def test_a_photograph_is_one_upright_frame(tmp_path):
 
 
 def test_a_sixteen_bit_grey_photograph_is_scaled_not_clipped(tmp_path):
-    cv2.imwrite(str(tmp_path / "deep.png"), np.full((8, 8), 100 * 256, np.uint16))
+    write_image(tmp_path / "deep.png", np.full((8, 8), 100 * 256, np.uint16))
     assert (read(tmp_path / "deep.png")[0][0] == 100).all()
 
 
@@ -194,7 +194,7 @@ def sound(path):
 @pytest.mark.parametrize(
     ("name", "make", "cause"),
     [
-        ("gone.mp4", lambda path: None, "no such file"),
+        ("gone.mp4", lambda path: None, no_such_file()),
         ("empty.mp4", lambda path: path.touch(), "is empty"),
         ("junk.mp4", lambda path: path.write_bytes(bytes(range(256)) * 20), "not a video"),
         ("notes.txt", lambda path: path.write_text("some notes\n" * 500), "no video|not a video"),
@@ -239,7 +239,5 @@ def test_a_playlist_on_disk_cannot_open_a_connection(tmp_path, name, playlist):
 
 
 def test_a_stream_s_password_is_never_shown(unused_port):
-    with pytest.raises(
-        ProtoposeError, match=re.escape(f"http://127.0.0.1:{unused_port}/...: connection refused")
-    ):
+    with pytest.raises(ProtoposeError, match=re.escape(f"http://127.0.0.1:{unused_port}/...: {REFUSED}")):
         open_source(f"http://me:secret@127.0.0.1:{unused_port}/a?key=secret")

@@ -87,7 +87,9 @@ class Ledger:
         track = self.folder / receipt.track
         if receipt.options != self._options or not track.is_file() or digest(track) != receipt.track_digest:
             return False
-        if receipt.source_stamp != stamp.mark:  # it may only have been copied or touched
+        # It may only have been copied or touched. On Windows, where st_ctime is the date of creation,
+        # a program that keeps a file's dates can change it and leave its stamp as it was.
+        if receipt.source_stamp != stamp.mark or os.name == "nt":
             if digest(source) != receipt.source_digest:
                 return False
             receipt.source_stamp = stamp.mark

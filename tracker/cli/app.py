@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import glob
+import io
 import logging
 import os
 import pkgutil
@@ -34,6 +36,19 @@ def build_app() -> "typer.Typer":
     return app
 
 
+def expand_wildcards(words: list[str]) -> list[str]:
+    """What a Windows shell leaves to the program: *, ? and a leading ~.
+
+    Typer's own way would also rewrite $name, %name% and [1], which are ordinary in a file's name or a URL.
+    """
+    expanded = []
+    for word in words:
+        word = os.path.expanduser(word) if word.startswith(("~/", "~\\")) else word  # noqa: PTH111
+        wild = "://" not in word and ("*" in word or "?" in word)
+        expanded += (wild and sorted(glob.glob(word.replace("[", "[[]"), recursive=True))) or [word]  # noqa: PTH207
+    return expanded
+
+
 def main() -> None:
     # The libraries make many objects and little garbage. Searching them cost a fifth of a short run.
     gc.set_threshold(50_000)
@@ -48,6 +63,9 @@ def main() -> None:
     os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
     # With no writable home it uses a temporary folder, and says so at length.
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows a pipe or a file has the old code page, which lacks most letters of a name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with hiding_secrets(sys.argv[1:]):
         _run()
@@ -56,7 +74,8 @@ def main() -> None:
 def _run() -> None:
     try:
         with explaining_missing_libraries():
-            build_app()(prog_name="protopose")
+            words = expand_wildcards(sys.argv[1:]) if os.name == "nt" else sys.argv[1:]
+            build_app()(words, prog_name="protopose")
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     except ProtoposeError as error:

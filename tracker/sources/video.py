@@ -23,6 +23,7 @@ _PYAV = int(av.__version__.partition(".")[0])
 # Before 19, metadata that is not UTF-8 is an error. Before 17, converting a frame has no threads to turn off.
 _ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if _PYAV < 19 else {}
 _ONE_THREAD: dict[str, Any] = {"threads": 1} if _PYAV >= 17 else {}
+_WINDOWS_TIMED_OUT = 138  # the C runtime's ETIMEDOUT, for which FFmpeg has no words
 _TEXT_CODECS = ("ansi", "bintext")  # FFmpeg would draw a text file as a film
 
 
@@ -163,6 +164,6 @@ def _is_mirrored(decoded: av.VideoFrame) -> bool:
 def _reason(error: av.FFmpegError) -> str:
     if isinstance(error, av.InvalidDataError | av.EOFError):
         return "it is not a video, or it was cut off before its index was written"
-    if isinstance(error, av.ExitError):
+    if isinstance(error, av.ExitError) or (os.name == "nt" and error.errno == _WINDOWS_TIMED_OUT):
         return "it does not answer"
     return str(error.strerror).lower()
