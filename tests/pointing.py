@@ -5,6 +5,7 @@ import numpy as np
 from tracker.mouse.backends import USUAL_SCREEN, Backend
 from tracker.mouse.device import PointerDevice
 from tracker.mouse.dwell import TILES
+from tracker.mouse.keyboard import COLUMNS, ROWS, page_keys
 from tracker.mouse.mouse import Mouse
 from tracker.mouse.settings import MouseSettings
 from tracker.outputs.base import Controls
@@ -39,6 +40,9 @@ class Desk(Backend):
 
     def scroll(self, right, down):
         self.events.append(("wheel", complex(right, down)))
+
+    def enter(self, character):
+        self.events.append(("text", character))
 
 
 class Sitter:
@@ -95,8 +99,17 @@ class Sitter:
 
     def dwell_on(self, tile):
         box = self.view.palette
-        self.point_at(complex(box.middle.real, box.top + (TILES.index(tile) + 0.5) * box.height / len(TILES)))
+        middle = complex(box.middle.real, box.top + (TILES.index(tile) + 0.5) * box.height / len(TILES))
+        self.steer(lambda: 0 if self.view.tile == tile else middle - self.view.pixel)
         self.rest(1.6)
+
+    def point_at_key(self, name):
+        view = self.view.keyboard
+        key, box = next(key for key in page_keys(view.page) if key.name == name), view.box
+        across, down = (key.column + key.span / 2) / COLUMNS, (key.row + 0.5) / ROWS
+        self.point_at(
+            box.corner + complex(across * box.width, down * box.height), self.view.desktop.main.width / 40
+        )
 
     def work_the_pad(self):
         def miss():

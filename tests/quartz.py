@@ -68,6 +68,9 @@ class Quartz:
     def CGEventKeyboardGetUnicodeString(self, event, most, length, text):
         return 1, self.layout[event.code]
 
+    def CGEventKeyboardSetUnicodeString(self, event, length, text):
+        event.text = text[:length]
+
     def CGEventCreateScrollWheelEvent(self, source, unit, wheels, up, left):
         return SimpleNamespace(unit=unit, up=up, left=left)
 

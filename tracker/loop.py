@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -23,6 +23,13 @@ class Estimator(Protocol):
     """Anything that makes a Result of each frame, such as a Tracker or a Calibration."""
 
     def update(self, frame: np.ndarray, seconds: float, /) -> Result: ...
+
+
+@runtime_checkable
+class LearnsRest(Protocol):
+    """An Estimator that can be told that its last frame showed the user's resting face."""
+
+    def declare_rest(self) -> bool: ...
 
 
 @dataclass
@@ -67,6 +74,7 @@ class Loop:
         self._on_source = on_source or (lambda problem: tell(problem or f"{source.name} is back."))
         self._changes: deque[tuple[Output | None, Output | None]] = deque()
         self._paused, self._centrings = False, self.controls.centrings
+        self._rests = self.controls.rests
         self._last: tuple[Result, np.ndarray] | None = None
         self._problem: str | None = None
 
@@ -144,6 +152,11 @@ class Loop:
             self._centrings = self.controls.centrings
             for output in self._outputs:
                 output.centre()
+        if self._rests != self.controls.rests:
+            self._rests = self.controls.rests
+            if isinstance(self.tracker, LearnsRest):
+                taken = self.tracker.declare_rest()
+                self._tell("This is now your resting face." if taken else "No resting face: none is in view.")
 
     def _tell_problem(self) -> None:
         problem = self.source.problem
@@ -165,6 +178,8 @@ class Loop:
         """A signal ends the run between frames, so nothing is left half done. A second one ends it now."""
 
         def stop(number: int, _: object) -> None:
+            if number == getattr(signal, "SIGHUP", None) and self.controls.outlives_terminal():
+                return
             if self.summary.signal is not None:
                 raise KeyboardInterrupt
             self.summary.signal = number

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, TypeVar
 from tracker.errors import ProtoposeError
 
 VERSION = 1
-TABLES = ("camera", "tracking", "hotkeys", "window", "opentrack", "vmc", "avatar", "mouse")
+TABLES = ("camera", "tracking", "hotkeys", "window", "opentrack", "vmc", "avatar", "mouse", "record")
 _MAX_BYTES = 2**20
 _LOCK_SECONDS = 5.0  # to wait for another process that is saving
 
@@ -90,6 +90,7 @@ class HotkeySettings(Section):
     table = "hotkeys"
     centre: str = setting("ctrl+alt+c", "Centre", hint="Works while a game has the focus. Empty for none.")
     pause: str = setting("ctrl+alt+p", "Pause", hint="Works while a game has the focus. Empty for none.")
+    rest: str = setting("ctrl+alt+r", "Resting face", hint="Takes your present expression as none at all.")
 
 
 def config_folder() -> Path:

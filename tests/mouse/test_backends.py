@@ -135,6 +135,22 @@ def test_wayland_gets_absolute_events_from_a_virtual_mouse(wayland, monkeypatch)
     assert keys == [(codes.KEY_ENTER, 1), (codes.KEY_ENTER, 0), (codes.BTN_LEFT, 1), (codes.BTN_LEFT, 0)]
 
 
+def test_wayland_types_by_the_layout_that_xwayland_has_or_else_by_number(wayland, x_server, monkeypatch):
+    evdev, pressed = pytest.importorskip("evdev"), []
+
+    def write(kind, code, value):
+        pressed.extend([evdev.ecodes.KEY[code].removeprefix("KEY_")] * value)
+
+    wayland.touch()
+    monkeypatch.setenv("DISPLAY", x_server.name)
+    monkeypatch.setattr(evdev, "UInput", lambda *_: SimpleNamespace(write=write, syn=lambda: None))
+    monkeypatch.setattr(evdev, "list_devices", list)
+    backend = open_backend()
+    for character in "a?é":
+        backend.enter(character)
+    assert pressed == ["A", "LEFTSHIFT", "SLASH", "LEFTCTRL", "LEFTSHIFT", "U", "E", "9", "SPACE"]
+
+
 def test_every_key_has_a_name_in_x11_and_in_pynput(x_display):
     from Xlib import XK
 

@@ -216,3 +216,12 @@ def test_a_centre_that_is_far_wrong_can_be_mended_with_the_head_alone():
     user.turn(-4 + 28j)
     user.rest(4)
     assert (user.view.state, user.desk.at, user.desk.events) == ("pointing", 960 + 540j, [])
+
+
+def test_a_hidden_palette_comes_to_someone_who_cannot_make_their_gesture():
+    user = Sitter(palette="hidden")
+    user.turn(22)
+    user.rest(3)
+    user.dwell_on("dwell")
+    user.point_at(500 + 500j)
+    assert user.saved == {"dwell": True} and user.view.palette is None

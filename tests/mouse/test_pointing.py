@@ -148,3 +148,17 @@ def test_centre_puts_the_pointer_in_the_middle():
     user.mouse.centre()
     user.rest(1)
     assert user.desk.at == MIDDLE
+
+
+@pytest.mark.parametrize("jolt", [2.5, -3j, 4 + 3j, -8])
+@pytest.mark.parametrize(("out", "back"), [(0.1, 3.0), (3.0, 0.1)])
+@pytest.mark.parametrize("confidence", [1, 0.4, 0])
+def test_a_brush_of_the_face_leaves_the_pointer_where_it_was(jolt, out, back, confidence):
+    user = Sitter(noise=0.02)
+    user.turn(5 + 2j)
+    user.rest(2)
+    before = user.desk.at
+    user.turn(5 + 2j + jolt, out)
+    user.turn(5 + 2j, back, confidence=confidence)
+    user.rest(2)
+    assert abs(user.desk.at - before) <= 6

@@ -7,6 +7,7 @@ import pytest
 from rigs import MjpegServer, spawn, wait_until, write_video
 
 from tracker.demo import clip
+from tracker.mouse.settings import MouseSettings
 from tracker.run.options import RunOptions
 from tracker.settings import CameraSettings, Settings, TrackingSettings
 from tracker.ui.qt import start_qt
@@ -243,3 +244,53 @@ def test_the_field_of_view_can_be_set_from_the_keyboard_and_unset_again(user, co
     assert (
         "fov" not in (config_folder / "settings.toml").read_text() and form.editors["fov"].text() == "Not set"
     )
+
+
+def test_every_control_is_large_and_in_view_on_a_small_laptop(user):
+    from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QTabBar
+
+    window = user.open()
+    window.host.change(MouseSettings, mouth_action="key")  # which shows the most settings
+    window.resize(1120, 690)  # what 1366 x 768 leaves
+    kinds, checked = (QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit), set()
+    for index, panel in enumerate(window.panels.values()):
+        window.tabs.setCurrentIndex(index)
+        for page in range(panel.pages.count() if panel.pages else 1):
+            panel.pages and panel.pages.setCurrentIndex(page)
+            for _ in range(3):
+                user.app.processEvents()
+            scroller = window.tabs.currentWidget()
+            assert window.height() == 690
+            assert not scroller.verticalScrollBar().maximum(), (panel.title, page)
+            assert not scroller.horizontalScrollBar().maximum(), (panel.title, page)
+            for control in (each for kind in kinds for each in window.findChildren(kind)):
+                if control.isVisible() and not isinstance(control.parent(), kinds):
+                    checked.add(control)
+                    assert min(control.width(), control.height()) >= 40, control.accessibleName()
+    assert len(checked) > 90
+    for bar in window.findChildren(QTabBar):
+        assert all(min(bar.tabRect(n).size().toTuple()) >= 40 for n in range(bar.count()))
+    assert all(box.view().sizeHintForRow(0) >= 40 for box in checked if isinstance(box, QComboBox))
+    arrows = {box.buttonSymbols() for box in checked if isinstance(box, QAbstractSpinBox)}
+    assert arrows == {QAbstractSpinBox.ButtonSymbols.NoButtons}
+
+
+def test_the_large_buttons_step_a_number(user):
+    from PySide6.QtWidgets import QToolButton
+
+    buttons = {b.accessibleName(): b for b in user.open().panels["Mouse"].findChildren(QToolButton)}
+    for name in ("Gain: more", "Gain: more", "Gain: more", "Gain: less"):
+        buttons[name].click()
+    assert Settings().get(MouseSettings).gain == 1.2
+
+
+def test_recordings_go_to_new_files_and_never_start_by_themselves(user, camera, config_folder, tmp_path):
+    (config_folder / "settings.toml").write_text(f"[record]\nfolder = '{tmp_path / 'new'}'")
+    window = user.open(camera.url)
+    user.sees("Tracking")
+    window.welcome.buttons["Record"].click()
+    for count in (1, 2):
+        window.panels["Record"].switch.setChecked(True)
+        user.wait(lambda n=count: sum("tracking" in p.read_text() for p in tmp_path.glob("new/*.csv")) == n)
+        assert "outputs" not in (config_folder / "settings.toml").read_text()
+        window.panels["Record"].switch.setChecked(False)

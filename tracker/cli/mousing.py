@@ -58,12 +58,14 @@ def backend_for(settings: MouseSettings, dry_run: Path | None) -> Backend:
     return DryRun(None if dry_run == Path("-") else dry_run)
 
 
-def run_mouse(run: TerminalRun, settings: MouseSettings, backend: Backend, *, dry: bool) -> None:
+def run_mouse(
+    run: TerminalRun, settings: MouseSettings, backend: Backend, *, dry: bool, set_up: bool
+) -> None:
     """On a camera, a fault inside Protopose starts it again, since its user may have no way to."""
     camera, memory, failed = run.shows_user, MouseMemory(), -math.inf
 
     def save(changes: dict[str, Any]) -> None:
-        """Save a change made on the palette, unless a recording or a dry run made it."""
+        """Save a change made on the palette or in the set-up, unless a recording or a dry run made it."""
         try:
             if camera and not dry:
                 run.settings.put(replace(run.settings.get(MouseSettings), **changes))
@@ -79,8 +81,12 @@ def run_mouse(run: TerminalRun, settings: MouseSettings, backend: Backend, *, dr
     mouse = new_mouse(settings, backend)
     if screen is not None:
         screen.overlay.chosen.connect(lambda tile: mouse.choose(tile))
-    if camera and settings.target == "face":
+    if set_up:
+        mouse.choose("set up")
+    elif camera and settings.target == "face":
         mouse.choose("centre")
+    if camera and not dry:  # one dwell on the terminal's close button must not end the pointer
+        run.controls.outlives_terminal = memory.in_use
     titles = GESTURES[settings.target]
     ways = [f"{titles[name]}: {bound.action}." for name, bound in settings.bindings.items()]
     tell(" ".join([*ways, f"Dwell is {'on' if settings.dwell and show else 'off'}.", "Ctrl-C stops."]))

@@ -1,5 +1,6 @@
 """What a gesture or a dwell does to the buttons, the keys and the wheel."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from tracker.errors import ProtoposeError
@@ -36,8 +37,13 @@ class Actions:
     def doing(self) -> str:
         return "drag" if self.dragging else "scroll" if self.scroll_origin is not None else ""
 
-    def begin(self, action: str, cause: str, aim: complex, key: str = "") -> None:
-        """While a drag or a scroll is on, any action of the buttons only ends it."""
+    def begin(
+        self, action: str, cause: str, aim: complex, key: str = "", modifiers: Sequence[str] = ()
+    ) -> None:
+        """While a drag or a scroll is on, any action of the buttons only ends it.
+
+        `modifiers` are held while a button goes down.
+        """
         if action in KEY_ACTIONS:
             with suppress(ProtoposeError):  # a bad key was reported when it was set
                 self._momentary = parse_keys(key)
@@ -49,12 +55,15 @@ class Actions:
         elif self.dragging:
             self._device.release([_LEFT], cause)
         elif action in _CLICKS:
+            self._device.press(modifiers, cause)
             self._device.click(*_CLICKS[action], cause)
+            self._device.release(modifiers, cause)
         elif action == "scroll":
             self.scroll_origin, self._scrolled, self._cause, self._idle = aim, 0j, cause, 0.0
         else:
             self._momentary = (_LEFT,) if action == "hold left" else ()
-            self._device.press([_LEFT], cause)
+            self._device.press([*modifiers, _LEFT], cause)
+            self._device.release(modifiers, cause)
 
     def end(self, cause: str) -> None:
         momentary, self._momentary = self._momentary, ()

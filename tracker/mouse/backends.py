@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from tracker.errors import ProtoposeError
 from tracker.mouse import macos
+from tracker.mouse.characters import X11Typist, find_key
 from tracker.mouse.keys import KEYS
 from tracker.mouse.screens import Desktop, Rect, whole
 
@@ -22,6 +23,7 @@ USUAL_SCREEN = Rect(0, 0, 1920, 1080)
 UINPUT = Path("/dev/uinput")
 _INSTALL = "Install it with: pip install pynput evdev"
 _ACCESSIBILITY = "/System/Library/Frameworks/ApplicationServices.framework/ApplicationServices"
+_MAIN_KEYS = range(1, 89)  # evdev's codes from Escape to F12. X11's are 8 more
 _AXIS = 2**15  # steps of an absolute device, from one side of the desktop to the other
 
 
@@ -67,6 +69,10 @@ class Backend:
     def scroll(self, right: int, down: int) -> None:
         raise NotImplementedError
 
+    def enter(self, character: str) -> None:
+        """Type it, whatever the keyboard's layout."""
+        raise NotImplementedError
+
     def close(self) -> None:
         pass
 
@@ -81,7 +87,7 @@ class X11(Backend):
 
         super().__init__()
         self._display, self._events, self._symbol = _x11_display(), X, XK.string_to_keysym
-        self.faults = (error.ConnectionClosedError, OSError)
+        self.faults, self._typist = (error.ConnectionClosedError, OSError), X11Typist(self._display)
         if not self._display.has_extension("XTEST"):
             self.close()
             raise ProtoposeError("The X server has XTEST turned off. Start it with: +extension XTEST")
@@ -114,7 +120,11 @@ class X11(Backend):
             self._events.ButtonPress if down else self._events.ButtonRelease, number
         )
 
+    def enter(self, character: str) -> None:
+        self._typist.type(character)
+
     def close(self) -> None:
+        self._typist.close()
         self._display.close()
 
 
@@ -137,6 +147,7 @@ class Pynput(Backend):
             from Xlib.error import ConnectionClosedError
 
             self._display, self.faults = _x11_display(), (ConnectionClosedError, OSError)
+            self._typist = X11Typist(self._display)
         try:
             from pynput import keyboard, mouse
         except ImportError as error:
@@ -177,8 +188,12 @@ class Pynput(Backend):
         else:
             self._mouse.scroll(right, -down)
 
+    def enter(self, character: str) -> None:
+        (self._typist if sys.platform == "linux" else self._keyboard).type(character)
+
     def close(self) -> None:
         if sys.platform == "linux":
+            self._typist.close()
             self._display.close()
 
 
@@ -216,9 +231,10 @@ class Uinput(Backend):
             codes.EV_ABS: [(codes.ABS_X, axis), (codes.ABS_Y, axis)],
             codes.EV_REL: [codes.REL_WHEEL, codes.REL_HWHEEL],
         }
+        typing = sorted({*self._keys.values(), *_MAIN_KEYS})
         try:
             self._mouse = evdev.UInput(abilities, "Protopose pointer")
-            self._keyboard = evdev.UInput({codes.EV_KEY: list(self._keys.values())}, "Protopose keys")
+            self._keyboard = evdev.UInput({codes.EV_KEY: typing}, "Protopose keys")
         except (evdev.UInputError, OSError) as error:
             raise ProtoposeError(
                 f"Cannot make a virtual mouse: {error}. Run: sudo modprobe uinput"
@@ -264,6 +280,29 @@ class Uinput(Backend):
         self._mouse.write(self._codes.EV_REL, self._codes.REL_HWHEEL, right)
         self._mouse.write(self._codes.EV_REL, self._codes.REL_WHEEL, -down)
         self._mouse.syn()
+
+    def enter(self, character: str) -> None:
+        """Xwayland knows the layout. What that lacks goes by its number, which GTK and IBus understand."""
+        display = _x11_display()
+        try:
+            if self._tap_character(display, character):
+                return
+            self._tap(self._keys["ctrl"], self._keys["shift"], self._keys["u"])
+            for digit in f"{ord(character):x} ":
+                self._tap_character(display, digit)
+        finally:
+            display.close()
+
+    def _tap_character(self, display: "Display", character: str) -> bool:
+        code, shift = find_key(display, character) or (0, False)
+        if found := code - 8 in _MAIN_KEYS:
+            self._tap(*[self._keys["shift"]] * shift, code - 8)
+        return found
+
+    def _tap(self, *codes: int) -> None:
+        for code, down in [*((code, 1) for code in codes), *((code, 0) for code in reversed(codes))]:
+            self._keyboard.write(self._codes.EV_KEY, code, down)
+            self._keyboard.syn()
 
     def close(self) -> None:
         for device in (self._mouse, self._keyboard, *self._mice):

@@ -110,6 +110,10 @@ class PointerDevice:
         self._backend.cause = cause
         self._backend.scroll(right, down)
 
+    def enter(self, character: str, cause: str) -> None:
+        self._backend.cause = cause
+        self._backend.enter(character)
+
     def release_all(self, cause: str) -> None:
         """From any thread, at any time."""
         with self._lock, suppress(*self._backend.faults):

@@ -37,6 +37,9 @@ class DryRun(Backend):
         for way in ["up"] * -down + ["down"] * down + ["left"] * -right + ["right"] * right:
             self._add("scroll", way, self.cause)
 
+    def enter(self, character: str) -> None:
+        self._add("type", f"U+{ord(character):04X}", self.cause)
+
     def _add(self, event: str, what: str, cause: str) -> None:
         x, y = self._at
         self._lines.add(f"{self.seconds:.3f},{event},{x},{y},{what},{cause}", urgent=bool(what))

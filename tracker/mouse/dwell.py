@@ -5,8 +5,12 @@ from typing import NamedTuple
 from tracker.mouse.aiming import easing
 from tracker.mouse.screens import Desktop, Rect
 
-TILES = ("dwell", "left click", "right click", "double click", "drag", "scroll", "centre", "pause", "move")
+TILES = (
+    *("dwell", "left click", "right click", "double click", "drag", "scroll"),
+    *("keyboard", "centre", "pause", "set up", "move"),
+)
 _TILE, _MARGIN = 60, 30  # px; the margin leaves a scroll bar clear
+_SUMMON_SECONDS = 2.0
 _LEAVE = 1.5  # radii to move before the next dwell
 _CREEP, _CREEP_SECONDS = 0.1, 0.4  # radii from its recent mean, at which the pointer is still on its way
 _CALM, _MOST_WAIT = 0.35, 3.0  # dwell times: without creeping before a click, and of waiting for that
@@ -61,6 +65,20 @@ def beside_edge(desktop: Desktop, side: str, width: float, height: float) -> Rec
 def palette_box(desktop: Desktop, side: str) -> Rect:
     tile = min(_TILE, desktop.main.height // (len(TILES) + 1))
     return beside_edge(desktop, side, _TILE + 8, tile * len(TILES))
+
+
+class HiddenPalette:
+    """The state of a hidden palette, which comes out while the pointer has rested at the edge beside it."""
+
+    def __init__(self) -> None:
+        self.out, self._rested = False, 0.0
+
+    def update(self, desktop: Desktop, point: complex, elapsed: float) -> None:
+        box, main = palette_box(desktop, "right"), desktop.main
+        beside = main.holds(point) and box.top <= point.imag < box.top + box.height
+        self._rested = self._rested + elapsed if beside and point.real >= box.left + box.width else 0.0
+        near = point.real > box.left - 2 * box.width
+        self.out = self._rested > _SUMMON_SECONDS or (self.out and near)
 
 
 def tile_at(box: Rect | None, point: complex) -> str | None:

@@ -7,7 +7,7 @@ from tracker.mouse.aiming import easing, off_camera
 from tracker.mouse.settings import GESTURES, Binding
 from tracker.tracking.result import Result
 
-_RELEASE = 0.55  # of the threshold
+RELEASE = 0.55  # of the threshold
 _RELAXED_SECONDS = 0.06  # below that before it can count, so that a flicker is not a second gesture
 _CHANGE, _CHANGE_SECONDS = 0.07, 0.1  # a change of level, from its mean over this time, that is not noise
 _WINK_TURN = 32.0  # degrees from the camera, beyond which the far eye cannot be judged
@@ -88,7 +88,7 @@ class Gestures:
         self.progress = 0.0
         for name, binding in self.bindings.items():
             level = strengths[name]
-            if level < _RELEASE * binding.threshold:
+            if level < RELEASE * binding.threshold:
                 self._relaxed[name] += elapsed
                 if name == self.active:
                     self.active = None

@@ -31,7 +31,7 @@ def key_codes() -> dict[str, int]:
 
 
 class MacKeyboard:
-    """A keyboard with the `touch` of pynput's. It takes the names in KEYS."""
+    """A keyboard with the `touch` and `type` of pynput's. It takes the names in KEYS."""
 
     def __init__(self) -> None:
         self._codes = key_codes()
@@ -45,6 +45,17 @@ class MacKeyboard:
         event = Quartz.CGEventCreateKeyboardEvent(None, self._codes[name], down)
         Quartz.CGEventSetFlags(event, flags(self._modifiers))
         Quartz.CGEventPost(Quartz.kCGHIDEventTap, event)
+
+    def type(self, character: str) -> None:
+        """The event carries the character. Its key code is only for programs that ask for one."""
+        import Quartz
+
+        for down in (True, False):
+            code = self._codes.get(character.lower(), self._codes["space"])
+            event = Quartz.CGEventCreateKeyboardEvent(None, code, down)
+            Quartz.CGEventKeyboardSetUnicodeString(event, 1, character)
+            Quartz.CGEventSetFlags(event, flags(self._modifiers))
+            Quartz.CGEventPost(Quartz.kCGHIDEventTap, event)
 
 
 def scroll(right: int, down: int) -> None:

@@ -1,6 +1,7 @@
 """The mouse: it decides, frame by frame, whether the user is pointing and whether they may click."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,13 +12,17 @@ from tracker.mouse.clicking import Clicking, MouseMemory
 from tracker.mouse.device import PointerDevice
 from tracker.mouse.dwell import PadView, WakePad
 from tracker.mouse.gestures import levels
+from tracker.mouse.keyboard import KeyboardView
 from tracker.mouse.screens import Desktop, Rect
+from tracker.mouse.set_up import Moment, SetUp, SetUpView
 from tracker.mouse.settings import MouseSettings
 from tracker.mouse.steering import Steering
 from tracker.outputs.base import Controls, Output
 from tracker.tracking.result import Result
 
-State = Literal["centring", "pointing", "weak", "lost", "lifted", "away", "paused", "real mouse"]
+State = Literal[
+    "centring", "pointing", "weak", "lost", "lifted", "away", "paused", "real mouse", "setting up"
+]
 
 _FAINT, _SURE = 0.3, 0.6  # the least confidence to move the pointer, and to click
 _TRUST_SECONDS = {"face": 0.5, "hand": 0.15}  # of sure tracking before anything may click
@@ -47,13 +52,16 @@ class MouseView(NamedTuple):
     palette: Rect | None
     tile: str | None  # under the pointer
     pad: PadView | None
+    keyboard: KeyboardView | None
+    set_up: SetUpView | None
+    clicks: int  # so far, with keys and tiles
 
 
 class Mouse(Output):
     """An output that moves the pointer and clicks.
 
-    `show` is given a MouseView after each frame and None at the end; `save`, what the palette changes.
-    Without `show` nothing is on the screen, so there is no palette, no pad and no dwell.
+    `show` is given a MouseView after each frame and None at the end; `save`, what the palette or the
+    set-up changes. Without `show` nothing is on the screen: no palette, pad, dwell, keyboard or set-up.
     """
 
     ignores_pause = True
@@ -82,6 +90,8 @@ class Mouse(Output):
         self._requests: deque[Callable[[], None]] = deque()
         self._now = self._yield_until = self._changed_at = -math.inf
         self._centre_in: float | None = None
+        self._set_up: SetUp | None = None
+        self._tried: dict[str, Any] = {}  # the set-up's changes that are in use
         self._sure_for = self._weak_for = self._away_for = 0.0
         self._paused = self._seen = self._started = self._lifted = self._changing = False
 
@@ -90,7 +100,10 @@ class Mouse(Output):
         self._requests.append(lambda: self._use(settings))
 
     def choose(self, tile: str) -> None:
-        """From any thread: act as if this tile of the palette had been dwelt on."""
+        """From any thread: act as if this tile of the palette had been dwelt on.
+
+        During the set-up, "set up" ends it.
+        """
         self._requests.append(lambda: self._clicking.choose(tile))
 
     def centre(self) -> None:
@@ -100,6 +113,7 @@ class Mouse(Output):
     def pause(self, paused: bool) -> None:
         if paused != self._paused:
             self._paused = paused
+            self._end_set_up()
             self._let_go("pause")
             self._pad.restart()
 
@@ -123,6 +137,10 @@ class Mouse(Output):
                 self._lose("stall")
                 elapsed = 0.0
             self.state = self._step(result, max(elapsed, 1e-3))
+            if self._set_up and self._set_up.finished:
+                self._end_set_up()
+        if self.state in ("pointing", "weak"):
+            self._memory.pointed = time.monotonic()
         if self._show is not None:
             self._show(self._view())
 
@@ -136,6 +154,8 @@ class Mouse(Output):
             self._lose("centre")
         if (raw := self._aiming.update(result)) is None:
             self._lose("lost")
+            if self._set_up:
+                self._set_up.wait(elapsed)
             return "paused" if self._paused else "lost" if result.pose is None else "centring"
         if not self._seen:
             self._find(raw, centred)
@@ -148,6 +168,9 @@ class Mouse(Output):
         self._weak_for = 0.0 if sure else self._weak_for + elapsed
         trusted = self._sure_for >= _TRUST_SECONDS[result.target]
 
+        if self._set_up and not self._advance_set_up(self._set_up, Moment(aim, strengths, elapsed), sure):
+            self._steering.skip(aim)
+            return "setting up"
         if state := self._resting(elapsed):
             self._let_go(state)
             (self._steering.skip if self._face else self._steering.lift)(aim)
@@ -161,9 +184,40 @@ class Mouse(Output):
             return "weak"
         return "pointing"
 
+    def _advance_set_up(self, set_up: SetUp, moment: Moment, sure: bool) -> bool:
+        """Give it this frame. True while it wants the pointer to work."""
+        if sure:
+            set_up.update(moment)
+        else:
+            set_up.wait(moment.elapsed)
+        if set_up.changes != self._tried:
+            first, self._tried = not self._tried, set_up.changes
+            self._use(replace(self.settings, **set_up.changes))
+            self._save(set_up.changes)
+            if first:
+                self._steering.jump(self._steering.place(moment.aim))
+        return set_up.practising
+
+    def _begin_set_up(self) -> None:
+        def settle() -> None:
+            self._centre_in = 0.0
+            if self._face:
+                self._controls.declare_rest()
+
+        self._controls.paused = False
+        self.pause(False)
+        self._lose("set-up")
+        self._set_up, self._tried = SetUp(self.settings, self._device.desktop, settle), {}
+        self._clicking.capture, self._clicking.chosen, self._centre_in = self._set_up.click, "", None
+
+    def _end_set_up(self) -> None:
+        if self._set_up:
+            self._set_up = self._clicking.capture = None
+            self._lose("set-up")
+
     def _resting(self, elapsed: float) -> State | None:
         """Why the pointer is to be left alone, if it is."""
-        off = self._face and self._steering.off_screen
+        off = self._face and self._steering.off_screen and not self._set_up
         scrolling = self._clicking.actions.doing == "scroll"
         self._away_for = self._away_for + elapsed if off and not scrolling else 0.0
         if self._centre_in is not None:
@@ -235,7 +289,7 @@ class Mouse(Output):
         ):
             steering.pin()
         self._changing = changing
-        steering.steer(aim, self._aim_filter.speed, _SLACK[settings.target][not changing])
+        steering.steer(aim, self._aim_filter.speed, elapsed, _SLACK[settings.target][not changing])
         self._device.move(steering.pixel)
 
     def _command(self, name: str) -> None:
@@ -245,6 +299,11 @@ class Mouse(Output):
         elif name == "centre":
             # Someone who chose this on the palette or the pad needs time to look back at the middle.
             self._centre_in = 0.0 if self._by_gesture("centre") else _CENTRE_SECONDS
+        elif name == "set up":
+            if self._set_up:
+                self._end_set_up()
+            elif self._show is not None:
+                self._begin_set_up()
         else:
             side = "right" if self.settings.palette == "left" else "left"
             changes: dict[str, Any] = (
@@ -275,4 +334,7 @@ class Mouse(Output):
             palette=None if pad else clicking.palette,
             tile=clicking.tile if pointing else None,
             pad=pad,
+            keyboard=None if pad or self._set_up else clicking.keyboard.view(),
+            set_up=self._set_up.view if self._set_up else None,
+            clicks=clicking.count,
         )

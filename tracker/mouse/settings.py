@@ -80,7 +80,13 @@ class MouseSettings(Section):
     dwell: bool = setting(False, "Click where I rest")
     dwell_time: float = setting(1.0, "Rest for", limits=(0.3, 5), unit="s")
     dwell_radius: int = setting(20, "Within", limits=(4, 150), unit="px")
-    palette: str = setting("right", "Palette", choices=("right", "left", "hidden"))
+    palette: str = setting(
+        "right",
+        "Palette",
+        choices=("right", "left", "hidden"),
+        hint="Hidden, it comes when you rest at the right edge.",
+    )
+    sound: bool = setting(True, "Make a sound for each click")
     scroll_speed: float = setting(1.0, "Scroll speed", limits=(0.2, 5))
     backend: str = setting("auto", "Move the pointer with", choices=BACKENDS)
 

@@ -1,7 +1,9 @@
 """From an aim to a pixel: gain, acceleration, the two modes, and holding still for a click."""
 
 import math
+from collections import deque
 
+from tracker.mouse.aiming import easing
 from tracker.mouse.screens import Desktop, Rect, whole
 from tracker.mouse.settings import MouseSettings
 
@@ -12,6 +14,9 @@ _LEEWAY = 1.5  # steps by which slow movements may leave an absolute pointer beh
 _CATCH_UP = 3.0  # steps of quick movement in which it makes up most of that
 _EDGE_PULL = 10.0  # times as fast, when the aim is beyond an edge
 _OFF_SCREEN = 5.0  # steps beyond an edge
+_REST_RANGE, _REST_SECONDS = 0.3, 0.6  # an aim that stays within these steps for this long is at rest
+_REST_REACH = 3.0  # steps within which a rest holds the pointer
+_MOST_STRAY, _RETURN_SECONDS = 1.3, 0.1  # times the aim's own distance from a rest; and to make up any more
 _PLAY = 0.75  # px that the pointer must move to leave its pixel, so that it does not flicker between two
 
 
@@ -21,12 +26,16 @@ class Steering:
     def __init__(self, settings: MouseSettings, desktop: Desktop) -> None:
         self._aim = self._shift = 0j
         self._slack: complex | None = None  # the movement ignored since the pointer was pinned
+        self._rests: deque[tuple[complex, complex]] = deque(maxlen=4)  # the aim and position at each
+        self._still_at, self._still_for = 0j, 0.0
         self.configure(settings, desktop)
         self.jump(desktop.main.middle)
 
     def configure(self, settings: MouseSettings, desktop: Desktop) -> None:
         self.desktop, self._absolute, self._acceleration = desktop, settings.absolute, settings.acceleration
         main, bounds, middle = desktop.main, desktop.bounds, desktop.main.middle
+        self._edge_pull = _EDGE_PULL * max(settings.gain, 1.0)
+        self._rests.clear()
 
         def gain(extent: float, half: float, reach: float, own: float) -> float:
             """Pixels a step. More monitors on a side need more turn, but less than in proportion."""
@@ -52,6 +61,7 @@ class Steering:
         return beyond > _OFF_SCREEN * (5 if inner.holds(self.position) else 3)  # head and pointer drift apart
 
     def jump(self, position: complex) -> None:
+        self._rests.clear()
         self.position = self.desktop.bounds.nearest(position)
         self.pixel = complex(*whole(self.desktop.nearest(position)))
 
@@ -66,6 +76,7 @@ class Steering:
     def lift(self, aim: complex) -> None:
         """Discard this movement for good, as when a mouse is lifted off the desk."""
         self._shift -= aim - self._aim
+        self._rests.clear()
         self._aim = aim
 
     def pin(self) -> None:
@@ -79,7 +90,7 @@ class Steering:
     def pinned(self) -> bool:
         return self._slack is not None
 
-    def steer(self, aim: complex, speed: float, slack: float = 0.0) -> None:
+    def steer(self, aim: complex, speed: float, elapsed: float, slack: float = 0.0) -> None:
         before, change, self._aim = self.place(self._aim), aim - self._aim, aim
         if self._slack is not None:
             self._slack += change
@@ -94,14 +105,37 @@ class Steering:
             return
         # Beyond an edge the target is on that edge, and the pointer is drawn there by any movement.
         edge, before = bounds.nearest(target), bounds.nearest(before)
-        pull = 1 - math.exp(-abs(change) * (haste + _EDGE_PULL * (edge != target)) / _CATCH_UP)
+        pull = 1 - math.exp(-abs(change) * (haste + self._edge_pull * (edge != target)) / _CATCH_UP)
         behind = (edge - self.position - min(gain, 1.0) * (edge - before)) * (1 - pull)
         allowed = _LEEWAY * min(self._left, self._right, self._up, self._down)
         # What is left over from a pin, a loss or a real mouse is made up as the aim moves, never in a jump.
         allowed = max(allowed, abs(before - self.position) - abs(edge - before) / 2)
         if abs(behind) > allowed:
             behind *= allowed / abs(behind)
-        self._go(edge - behind)
+        self._go(self._held_by_rest(edge - behind, aim, elapsed))
+        self._note_rest(aim, elapsed)
+
+    def _held_by_rest(self, position: complex, aim: complex, elapsed: float) -> complex:
+        """Bring the pointer back to where it rested, as the aim comes back to where that did.
+
+        Acceleration depends on the path. Without this, a jolt with a slow return would leave an offset.
+        """
+        if not self._rests:
+            return position
+        rest_aim, rest_position = min(self._rests, key=lambda rest: abs(rest[0] - aim))
+        stray, allowed = position - rest_position, _MOST_STRAY * abs(self.place(aim) - self.place(rest_aim))
+        if abs(aim - rest_aim) > _REST_REACH or abs(stray) <= allowed:
+            return position
+        return position - stray * (1 - allowed / abs(stray)) * easing(elapsed, _RETURN_SECONDS)
+
+    def _note_rest(self, aim: complex, elapsed: float) -> None:
+        if abs(aim - self._still_at) > _REST_RANGE:
+            self._still_at, self._still_for = aim, 0.0
+        self._still_for += elapsed
+        leeway = _LEEWAY * max(self._left, self._right, self._up, self._down)
+        known = any(abs(aim - rest_aim) <= _REST_RANGE for rest_aim, _ in self._rests)
+        if self._still_for >= _REST_SECONDS and not known and abs(self.position - self.place(aim)) <= leeway:
+            self._rests.append((aim, self.position))
 
     def place(self, aim: complex) -> complex:
         """Where an absolute pointer belongs, which may be off the desktop."""

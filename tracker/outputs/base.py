@@ -1,5 +1,6 @@
 """What every output is, and the controls that steer them all."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -48,9 +49,14 @@ class Controls:
     paused: bool = False
     stopped: bool = False
     centrings: int = 0
+    rests: int = 0  # times that the user has said "this is my resting face"
+    outlives_terminal: Callable[[], bool] = lambda: False  # asked when the terminal is closed
 
     def centre(self) -> None:
         self.centrings += 1
+
+    def declare_rest(self) -> None:
+        self.rests += 1
 
     def toggle_pause(self) -> None:
         self.paused = not self.paused

@@ -1,4 +1,4 @@
-"""Keys for centre and pause that work whichever program has the focus."""
+"""Keys for centre, pause and the resting face that work whichever program has the focus."""
 
 import sys
 from typing import Any, Self
@@ -22,6 +22,11 @@ class Hotkeys:
             actions = {Chord.parse(text): action for text, action in wanted if text.strip()}
             if len(actions) < sum(bool(text.strip()) for text, _ in wanted):
                 raise ProtoposeError("Centre and pause cannot share a hotkey.")
+            if (
+                keys.rest.strip()
+                and actions.setdefault(Chord.parse(keys.rest), controls.declare_rest) != controls.declare_rest
+            ):
+                self.problem = f"The resting face has no hotkey, since {keys.rest} is taken."
             if actions:
                 self._listener = _LISTENERS.get(sys.platform, X11Listener)(actions)
         except ProtoposeError as error:

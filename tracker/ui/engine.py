@@ -106,6 +106,12 @@ class Engine:
                 if make is not None:
                     self._builder.submit(self._build, key, make, self._loop)
 
+    @property
+    def outputs(self) -> set[str]:
+        """The keys of those that are switched on."""
+        with self._lock:
+            return set(self._makers)
+
     def close(self) -> None:
         with self._lock:
             self._closed = True

@@ -5,10 +5,20 @@ from dataclasses import Field, fields, replace
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import (
+    QDoubleSpinBox,
+    QGridLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from tracker.settings import Section
 from tracker.ui import theme
+
+_EDITOR_WIDTH = 176
 
 
 class Form(QWidget):
@@ -23,9 +33,9 @@ class Form(QWidget):
         self._setters: dict[str, Callable[[Any], None]] = {}
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
-        grid.setVerticalSpacing(4)
+        grid.setVerticalSpacing(5)
         grid.setColumnStretch(0, 1)
-        grid.setColumnMinimumWidth(1, 140)
+        grid.setColumnMinimumWidth(1, _EDITOR_WIDTH)
         for item in fields(read()):
             if item.name not in without:
                 self._add(grid, item)
@@ -62,17 +72,25 @@ class Form(QWidget):
         editor.setAccessibleDescription(hint)
         editor.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         editor.installEventFilter(self)
-        row = grid.rowCount()
+        editor.setMinimumHeight(theme.TARGET)
+        row, words, controls = grid.rowCount(), QVBoxLayout(), QHBoxLayout()
+        words.setSpacing(0)
         if isinstance(editor, theme.Switch):
-            grid.addWidget(editor, row, 0, 1, 2)
+            words.addWidget(editor)
+            grid.addLayout(words, row, 0, 1, 2)
         else:
-            editor.setFixedWidth(140)
-            grid.addWidget(theme.label(text, wrap=True), row, 0)
-            grid.addWidget(editor, row, 1)
+            words.addWidget(theme.label(text, wrap=True))
+            controls.setSpacing(4)
+            controls.addWidget(editor)
+            editor.setFixedWidth(_EDITOR_WIDTH)
+            if isinstance(editor, _NumberBox):
+                editor.setFixedWidth(_EDITOR_WIDTH - 2 * (theme.TARGET + controls.spacing()))
+                controls.insertWidget(0, editor.step_button(-1))
+                controls.addWidget(editor.step_button(1))
+            grid.addLayout(words, row, 0)
+            grid.addLayout(controls, row, 1)
         if hint:
-            note = theme.label(hint, "hint", wrap=True)
-            note.setContentsMargins(0, 0, 0, 5)
-            grid.addWidget(note, row + 1, 0, 1, 2)
+            words.addWidget(theme.label(hint, "hint", wrap=True))
 
 
 class _NumberBox(QDoubleSpinBox):
@@ -80,10 +98,23 @@ class _NumberBox(QDoubleSpinBox):
 
     def __init__(self, item: Field[Any], unit: str) -> None:
         super().__init__(suffix=unit)
+        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         (self._least, most), self._usual = item.metadata["limits"], item.metadata["usual"]
         optional = item.default is None
         self.setRange(self._least - optional, most)
         self.setSpecialValueText("Not set" if optional else "")
+
+    def step_button(self, steps: int) -> QToolButton:
+        """A large button in place of one of the box's own arrows. A keyboard has arrow keys for this."""
+        button = QToolButton()
+        button.setText("+" if steps > 0 else "\N{MINUS SIGN}")
+        button.setAutoRepeat(True)
+        button.setAccessibleName(f"{self.accessibleName()}: {'more' if steps > 0 else 'less'}")
+        button.setFixedSize(theme.TARGET, theme.TARGET)
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        button.clicked.connect(lambda: self.stepBy(steps))
+        return button
 
     def stepBy(self, steps: int) -> None:
         if self.value() < self._least and steps > 0:
@@ -102,7 +133,7 @@ def _editor(item: Field[Any], edit: Callable[[Any], None]) -> tuple[QWidget, Cal
         switch.toggled.connect(edit)
         return switch, switch.setChecked
     if choices:
-        combo = QComboBox()
+        combo = theme.Choice()
         combo.addItems([f"{choice}{unit}" for choice in choices])
         combo.currentIndexChanged.connect(lambda index: edit(choices[index]))
         return combo, lambda value: combo.setCurrentIndex(choices.index(value))

@@ -1,36 +1,37 @@
-"""A gesture's live meter, with its threshold marked, above its settings."""
+"""A gesture's live meter, with its threshold marked. It is also the button that shows its settings."""
 
 from collections.abc import Callable
 
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from tracker.mouse.settings import KEY_ACTIONS, NOTHING, Binding
 from tracker.ui import theme
 from tracker.ui.form import Form
 
 
-class GestureCard(QWidget):
+class GestureCard(QAbstractButton):
     """One gesture's meter and settings. `add_form` puts a form of the named settings on the panel."""
 
     def __init__(self, name: str, title: str, add_form: Callable[..., Form]) -> None:
-        super().__init__()
-        self._title, self.level, self._threshold = title, 0.0, 1.0
+        super().__init__(checkable=True)
+        self._title, self.level, self._binding = title, 0.0, Binding(NOTHING, 1.0, 0.0, "")
         self.action = add_form(f"{name}_action")
         self._tuning, self._key = add_form(f"{name}_threshold", f"{name}_hold"), add_form(f"{name}_key")
         for form in (self.action, self._tuning, self._key):
             for editor in form.editors.values():
                 editor.setAccessibleName(f"{title}: {editor.accessibleName()}")
         self.setAccessibleName(f"{title} meter")
-        self.setFixedHeight(self.fontMetrics().height() + 16)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setFixedHeight(2 * self.fontMetrics().height() + 24)
 
     def arrange(self, binding: Binding, shown: bool) -> None:
-        self._threshold = binding.threshold
+        self._binding, chosen = binding, shown and self.isChecked()
         self.setVisible(shown)
-        self.action.setVisible(shown)
-        self._tuning.setVisible(shown and binding.action != NOTHING)
-        self._key.setVisible(shown and binding.action in KEY_ACTIONS)
+        self.action.setVisible(chosen)
+        self._tuning.setVisible(chosen and binding.action != NOTHING)
+        self._key.setVisible(chosen and binding.action in KEY_ACTIONS)
         self.update()
 
     def show_level(self, level: float) -> None:
@@ -40,23 +41,23 @@ class GestureCard(QWidget):
             self.update()
 
     def paintEvent(self, _: QPaintEvent) -> None:
-        over, middle = self.level >= self._threshold, self.height() / 2 + 3
-        bar = QRectF(self.width() * 0.42, middle - 5, self.width() * 0.58 - 40, 10)
+        box, threshold = QRectF(self.rect()).adjusted(1, 1, -1, -1), self._binding.threshold
+        inner = box.adjusted(8, 3, -8, -15)
+        bar = QRectF(inner.left(), box.bottom() - 12, inner.width(), 6)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(theme.TRACK)
-            painter.drawLine(0, 0, self.width(), 0)
-            painter.setPen(theme.ACCENT)
-            row = QRectF(0, 6, self.width(), self.height() - 6)
-            painter.drawText(row, Qt.AlignmentFlag.AlignVCenter, self._title)
-            painter.setPen(theme.MUTED)
-            painter.drawText(
-                row, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, f"{self.level:.2f}"
-            )
+            edge = theme.TEXT if self.hasFocus() else theme.ACCENT if self.isChecked() else theme.TRACK
+            painter.setPen(theme.stroke(edge, 2))
+            painter.drawRoundedRect(box, 7, 7)
+            painter.setPen(theme.TEXT)
+            painter.drawText(inner, Qt.AlignmentFlag.AlignTop, self._title)
+            painter.setPen(theme.MUTED if self._binding.action == NOTHING else theme.ACCENT)
+            painter.drawText(inner, Qt.AlignmentFlag.AlignBottom, self._binding.action)
             painter.setPen(Qt.PenStyle.NoPen)
-            for colour, share in ((theme.TRACK, 1.0), (theme.WARNING if over else theme.ACCENT, self.level)):
+            filled = theme.WARNING if self.level >= threshold else theme.ACCENT
+            for colour, share in ((theme.TRACK, 1.0), (filled, self.level)):
                 painter.setBrush(colour)
-                painter.drawRoundedRect(QRectF(bar.x(), bar.y(), bar.width() * share, bar.height()), 4, 4)
-            mark = bar.x() + bar.width() * self._threshold
+                painter.drawRoundedRect(QRectF(bar.x(), bar.y(), bar.width() * share, bar.height()), 3, 3)
+            mark = bar.x() + bar.width() * threshold
             painter.setPen(theme.stroke(theme.TEXT, 2))
-            painter.drawLine(QLineF(mark, middle - 9, mark, middle + 9))
+            painter.drawLine(QLineF(mark, bar.top() - 3, mark, bar.bottom() + 3))

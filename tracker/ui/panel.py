@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QTabWidget, QVBoxLayout, QWidget
 
 from tracker.errors import ProtoposeError
+from tracker.mouse.clicking import MouseMemory
 from tracker.outputs.base import Output
 from tracker.settings import Section, Settings, setting
 from tracker.tracking.result import Result
@@ -27,6 +28,7 @@ class WindowSettings(Section):
     mirror: bool = setting(True, "Mirror the preview")
     overlay: bool = setting(True, "Draw the mesh and axes")
     preview: bool = setting(True, "Show the camera's picture", hint="Off, the mesh is drawn on black.")
+    welcome: bool = setting(True, "Ask what I came for", hint="At the start, if nothing is switched on.")
     outputs: str = setting("", "Outputs that are switched on")
 
 
@@ -40,6 +42,17 @@ class Host(QObject):
     def __init__(self, settings: Settings, engine: Engine, notices: Notices) -> None:
         super().__init__()
         self.settings, self.engine, self.notices = settings, engine, notices
+        self.memory = MouseMemory()
+
+    def confirm(self, warning: str, verb: str, action: Callable[[], object]) -> None:
+        """Do something that could strand the mouse's user. They must first click `verb`, elsewhere.
+
+        A second click in the same place would not do, since one dwell can be a double click.
+        """
+        if self.memory.in_use():
+            self.notices.say("question", warning, answers={verb: action})
+        else:
+            action()
 
     def save(self, section: Section) -> None:
         try:
@@ -64,16 +77,16 @@ class Panel(QWidget):
         self.setObjectName("page")
         self.host = host
         self.forms: list[Form] = []
-        self.column = QVBoxLayout(self)
-        self.column.setContentsMargins(16, 14, 16, 14)
-        self.column.setSpacing(9)
+        self.pages: QTabWidget | None = None
+        self.column = self._whole = QVBoxLayout(self)
+        self.column.setContentsMargins(16, 8, 16, 12)
+        self.column.setSpacing(5)
         self.build()
         self.column.addStretch()
         self.reset = theme.button("Reset to defaults")
         self.reset.setAccessibleName(f"Reset {self.title} to defaults")
-        for form in self.forms:
-            self.reset.clicked.connect(form.reset)
-        self.column.addWidget(self.reset, alignment=Qt.AlignmentFlag.AlignLeft)
+        self.reset.clicked.connect(lambda: self.reset_forms())
+        self._whole.addWidget(self.reset, alignment=Qt.AlignmentFlag.AlignLeft)
 
     def build(self) -> None:
         """Add widgets to `column`."""
@@ -81,6 +94,27 @@ class Panel(QWidget):
 
     def show_result(self, result: Result) -> None:
         """The newest frame, while this tab can be seen."""
+
+    def begin(self) -> None:
+        """The user says that this tab is what they came for."""
+
+    def reset_forms(self) -> None:
+        for form in self.forms:
+            form.reset()
+
+    def add_page(self, title: str) -> None:
+        """Start a page, which `column` then fills. Pages keep everything in view without scrolling."""
+        if self.pages is None:
+            self.pages = QTabWidget(usesScrollButtons=False)
+            self.pages.tabBar().setAccessibleName(f"{self.title} pages")
+            self._whole.addWidget(self.pages, 1)
+        else:
+            self.column.addStretch()
+        page = QWidget()
+        self.column = QVBoxLayout(page)
+        self.column.setContentsMargins(0, 8, 0, 0)
+        self.column.setSpacing(5)
+        self.pages.addTab(page, title)
 
     def add_form(self, kind: type[Section], heading: str = "", without: Collection[str] = ()) -> Form:
         if heading:
@@ -116,6 +150,9 @@ class OutputPanel(Panel):
         self.column.addWidget(self.switch)
         self.column.addWidget(theme.label(self.about, "muted", wrap=True))
         self.build_body()
+
+    def begin(self) -> None:
+        self.switch.setChecked(True)
 
     def build_body(self) -> None:
         self.add_form(self.section)

@@ -10,12 +10,13 @@ from PySide6.QtWidgets import QComboBox
 
 from tracker.sources.addresses import is_address, without_secrets
 from tracker.sources.camera import list_cameras
+from tracker.ui import theme
 from tracker.ui.engine import Feed
 
 Entries = list[tuple[str, Any]]  # the text of each, and its value
 
 
-class Picker(QComboBox):
+class Picker(theme.Choice):
     """A list that is read again whenever it is opened. `read` gives its choices and the present value."""
 
     picked = Signal(object)

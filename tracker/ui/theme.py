@@ -2,7 +2,16 @@
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent, QPalette, QPen, QPixmap
-from PySide6.QtWidgets import QApplication, QCheckBox, QFrame, QLabel, QLayout, QPushButton
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QComboBox,
+    QFrame,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QStyledItemDelegate,
+)
 
 from tracker.outputs import marks
 
@@ -15,6 +24,8 @@ BACKGROUND, SURFACE, TRACK, TEXT, MUTED, ACCENT, WARNING = (
 )
 ANGLE_COLOURS = {name: QColor(*colour) for name, colour in marks.ANGLE_COLOURS.items()}
 
+TARGET = 40  # px: the least width and height of a control, so that a head can point at it
+
 _STYLE = """
 QFrame[role=card], QTabWidget::pane {{ background: {surface}; border: none; border-radius: 10px; }}
 QFrame[role=problem] {{ background: #3d3018; border-radius: 8px; }}
@@ -25,15 +36,28 @@ QLabel[role=hint] {{ font-size: 9pt; }}
 QLabel[role=heading] {{ font-weight: 600; }}
 QLabel[role=large] {{ font-size: 23pt; }}
 QLabel[role=prompt] {{ font-size: 18pt; font-weight: 600; }}
-QPushButton {{ background: {track}; border: 2px solid transparent; border-radius: 7px; padding: 5px 14px; }}
-QPushButton:hover {{ background: #414b60; }}
+QPushButton {{ background: {track}; border: 2px solid transparent; border-radius: 7px; padding: 0 12px; }}
+QPushButton {{ min-height: {inside}px; min-width: 20px; }}
+QToolButton {{ background: {track}; border: none; border-radius: 7px; font-size: 15pt; }}
+QPushButton:hover, QToolButton:hover {{ background: #414b60; }}
 QPushButton:disabled {{ color: #737d90; background: {surface}; }}
 QPushButton[role=main]:enabled {{ background: {accent}; color: {background}; font-weight: 600; }}
 QPushButton:checked {{ background: {warning}; color: {background}; }}
 QPushButton:focus {{ border-color: {text}; }}
 QPushButton::menu-indicator {{ image: none; width: 0; }}
-QComboBox, QAbstractSpinBox, QLineEdit {{ min-height: 26px; }}
-QTabBar::tab {{ color: {muted}; padding: 7px 9px; margin-bottom: 4px; border-bottom: 2px solid transparent; }}
+QComboBox, QAbstractSpinBox, QLineEdit {{ min-height: {inside}px; }}
+QComboBox {{ combobox-popup: 0; }}
+QComboBox QAbstractItemView::item {{ min-height: {target}px; }}
+QMenu::item {{ min-height: {target}px; padding: 0 18px; }}
+QMenu::item:selected {{ background: {track}; }}
+QScrollBar {{ background: {background}; border-radius: 7px; }}
+QScrollBar:vertical {{ width: {target}px; }}
+QScrollBar:horizontal {{ height: {target}px; }}
+QScrollBar::handle {{ background: {track}; min-width: {target}px; min-height: {target}px; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QTabBar::tab {{ color: {muted}; padding: 0 9px; border-bottom: 2px solid transparent; }}
+QTabBar::tab {{ min-height: {target}px; min-width: {target}px; }}
 QTabBar::tab:selected {{ color: {text}; border-color: {accent}; }}
 QTabBar::tab:selected:focus {{ background: {track}; }}
 QToolTip {{ color: {text}; background: {track}; border: none; padding: 4px; }}
@@ -58,7 +82,8 @@ def apply_theme(app: QApplication) -> None:
     app.setFont(font)
     colours = {"background": BACKGROUND, "surface": SURFACE, "track": TRACK, "text": TEXT, "muted": MUTED}
     colours |= {"accent": ACCENT, "warning": WARNING}
-    app.setStyleSheet(_STYLE.format(**{name: colour.name() for name, colour in colours.items()}))
+    names = {name: colour.name() for name, colour in colours.items()}
+    app.setStyleSheet(_STYLE.format(target=TARGET, inside=TARGET - 4, **names))  # a border takes the rest
     app.setWindowIcon(_icon())
 
 
@@ -89,6 +114,15 @@ def stroke(colour: QColor, width: float) -> QPen:
     return QPen(colour, width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin)
 
 
+class Choice(QComboBox):
+    """A drop-down list whose rows are tall enough to hit, and all in view."""
+
+    def __init__(self) -> None:
+        super().__init__(maxVisibleItems=14)
+        self.setItemDelegate(QStyledItemDelegate(self))  # the usual one ignores the style sheet
+        self.setMinimumHeight(TARGET)
+
+
 class Switch(QCheckBox):
     """A check box that is drawn as a sliding switch, after its text."""
 
@@ -98,7 +132,7 @@ class Switch(QCheckBox):
 
     def sizeHint(self) -> QSize:
         metrics = self.fontMetrics()
-        return QSize(metrics.horizontalAdvance(self.text()) + 56, max(metrics.height(), 28))
+        return QSize(metrics.horizontalAdvance(self.text()) + 56, max(metrics.height(), TARGET))
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()

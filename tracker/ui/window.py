@@ -8,7 +8,7 @@ from importlib import import_module
 import cv2
 import numpy as np
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence, QShortcut
 from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QMenu, QScrollArea, QTabWidget, QVBoxLayout, QWidget
 
 from tracker.outputs.marks import bars, marked
@@ -16,6 +16,7 @@ from tracker.run.destinations import open_destination
 from tracker.run.hotkeys import Hotkeys
 from tracker.run.options import RunOptions
 from tracker.settings import CameraSettings, HotkeySettings, Section, Settings, TrackingSettings
+from tracker.sources.live import Paced
 from tracker.ui import panels, theme
 from tracker.ui.choices import Choices
 from tracker.ui.engine import Engine, Feed, Listener
@@ -25,10 +26,13 @@ from tracker.ui.notices import Notices
 from tracker.ui.panel import Host, Panel, WindowSettings, choose_file
 from tracker.ui.pickers import Picker, new_profile_path, profile_choices, source_choices
 from tracker.ui.picture import Picture
+from tracker.ui.pointer_overlay import overlay_problem
 from tracker.ui.prompts import PromptCard
+from tracker.ui.welcome import Welcome
 
 _VIDEOS = "Videos (*.mp4 *.mov *.mkv *.webm *.avi *.wmv *.m4v)"
 _GAUGE_SECONDS = 0.06  # numbers that change faster cannot be read
+_RELAX_MILLISECONDS = 2000  # after a click on Resting face, which may itself have been a gesture
 # For each phase without a picture: the state, and the words that stand in for the preview.
 _IDLE = {
     "starting": ("Starting", "Starting…"),
@@ -80,18 +84,23 @@ class Window(QWidget):
         self._clock = QTimer(self, interval=1000)
         self._clock.timeout.connect(lambda: self.status.measure(self.engine.monitor.frames))
         self._clock.start()
-        QShortcut(QKeySequence("Ctrl+Q"), self).activated.connect(self.close)
+        QShortcut(QKeySequence("Ctrl+Q"), self).activated.connect(self._quit)
         for text in options.send:
             self.engine.set_output(f"--send {text}", partial(open_destination, text))
         self._listen_for_hotkeys()
         for index, problem in enumerate(settings.problems):
             self.notices.say(f"settings {index}", problem)
+        view = settings.get(WindowSettings)
+        self._show_welcome(view.welcome and not (view.outputs.strip() or options.send))
+        self.welcome.answered.connect(self._begin)
         self._configure()
 
     def _lay_out(self) -> None:
         self.preview, self.status = Picture("Camera preview"), StatusLine()
         self.pose, self.bars, self.prompts = PoseReadout(), Bars(), PromptCard(self.engine)
-        stage, expressions, gauges = QVBoxLayout(), QVBoxLayout(), QHBoxLayout()
+        self.welcome, self._gauges = Welcome(), QWidget()
+        stage, expressions, gauges = QVBoxLayout(), QVBoxLayout(), QHBoxLayout(self._gauges)
+        gauges.setContentsMargins(0, 0, 0, 0)
         stage.addLayout(self.status)
         stage.addWidget(self.preview, 1)
         expressions.addWidget(self.bars)
@@ -101,12 +110,13 @@ class Window(QWidget):
         page.setContentsMargins(14, 12, 14, 14)
         page.setSpacing(10)
         page.addLayout(self._toolbar())
-        page.addWidget(self.notices)
         page.addLayout(body, 1)
         body.addLayout(left, 1)
+        left.addWidget(self.notices)  # not above the tabs, which would then move from under the pointer
+        left.addWidget(self.welcome)
         left.addWidget(self.prompts)
         left.addWidget(theme.card(stage), 1)
-        left.addLayout(gauges)
+        left.addWidget(self._gauges)
         body.addWidget(self._tabs())
         self.resize(self.screen().availableSize().boundedTo(QSize(1120, 760)))
         self.centre.setFocus()
@@ -127,10 +137,12 @@ class Window(QWidget):
         opener.setMenu(menu)
         self.calibrate = theme.button("Ca&librate", "Teach it your face, in about half a minute")
         self.centre, self.pause = theme.button("&Centre", role="main"), theme.button("&Pause")
+        self.rest = theme.button("Resting &face")
+        self.rest.clicked.connect(self._declare_rest)
         self.pause.setCheckable(True)
         self.calibrate.clicked.connect(lambda: self.engine.calibrate(new_profile_path(self._profiles)))
         self.centre.clicked.connect(self.engine.controls.centre)
-        self.pause.clicked.connect(self.engine.controls.toggle_pause)
+        self.pause.clicked.connect(self._toggle_pause)
         row = QHBoxLayout()
         for text, picker in (("&Source", self.sources), ("P&rofile", self.profiles)):
             caption = theme.label(text, "muted")
@@ -140,6 +152,7 @@ class Window(QWidget):
         row.addWidget(opener)
         row.addWidget(self.calibrate)
         row.addStretch(1)
+        row.addWidget(self.rest)
         row.addWidget(self.centre)
         row.addWidget(self.pause)
         return row
@@ -149,15 +162,51 @@ class Window(QWidget):
             import_module(f"{panels.__name__}.{m.name}").PANEL for m in pkgutil.iter_modules(panels.__path__)
         ]
         self.panels: dict[str, Panel] = {k.title: k(self.host) for k in sorted(kinds, key=lambda k: k.order)}
-        self.tabs = QTabWidget()
+        self.tabs = QTabWidget(usesScrollButtons=False)
         self.tabs.tabBar().setAccessibleName("Outputs and settings")
-        self.tabs.setFixedWidth(max(370, 27 * self.fontMetrics().horizontalAdvance("M")))
         for title, panel in self.panels.items():
             scroller = QScrollArea(widgetResizable=True)
             scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             scroller.setWidget(panel)
             self.tabs.addTab(scroller, title)
+        least = max(470, 38 * self.fontMetrics().horizontalAdvance("M"))
+        self.tabs.setFixedWidth(max(least, self.tabs.tabBar().sizeHint().width()))
         return self.tabs
+
+    def _show_welcome(self, shown: bool) -> None:
+        self.welcome.setVisible(shown)
+        self._gauges.setVisible(not shown)
+
+    def _begin(self, title: str) -> None:
+        """Start what the user came for."""
+        self._show_welcome(False)
+        self.host.change(WindowSettings, welcome=False)
+        if panel := self.panels.get(title):
+            self.tabs.setCurrentIndex(list(self.panels).index(title))
+            panel.begin()
+
+    def _declare_rest(self) -> None:
+        self.notices.say("tracker", "Relax your face for two seconds.", news=True)
+        QTimer.singleShot(_RELAX_MILLISECONDS, self, self.engine.controls.declare_rest)
+
+    def _toggle_pause(self) -> None:
+        controls = self.engine.controls
+        if overlay_problem() and not controls.paused:  # there is no pad to resume with
+            self.host.confirm(
+                "Without the palette, resuming will take hands.", "Pause", controls.toggle_pause
+            )
+        else:
+            controls.toggle_pause()
+
+    def _quit(self) -> None:
+        """The user has asked to close the window. While it runs the mouse, that takes a second answer."""
+        if "mouse" not in self.engine.outputs:
+            self.close()
+            return
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.raise_()
+        answers = {"Minimise": self.showMinimized, "Quit": self.close}
+        self.notices.say("question", "Quitting stops the pointer. Minimised, it goes on.", answers=answers)
 
     def use_feed(self, feed: Feed) -> None:
         self.use_choices(self.choices.with_feed(feed))
@@ -193,7 +242,9 @@ class Window(QWidget):
         dialog.show()
 
     def _settings_changed(self, section: Section) -> None:
-        if isinstance(section, HotkeySettings):
+        if isinstance(section, WindowSettings) and section.outputs:
+            self._show_welcome(False)
+        elif isinstance(section, HotkeySettings):
             self._listen_for_hotkeys()
         elif isinstance(section, CameraSettings | TrackingSettings):
             before, self._saved = self._saved, self._saved_options()
@@ -219,6 +270,7 @@ class Window(QWidget):
         self._hotkeys = Hotkeys(keys, self.engine.controls)
         self.notices.say("hotkeys", self._hotkeys.problem or "")
         self.centre.setToolTip(f"Make this pose straight ahead. Hotkey: {keys.centre or 'none'}")
+        self.rest.setToolTip(f"Take your relaxed face as no expression. Hotkey: {keys.rest or 'none'}")
         self.pause.setToolTip(f"Rest every output. Hotkey: {keys.pause or 'none'}")
 
     def _say(self, topic: str, message: str) -> None:
@@ -233,6 +285,7 @@ class Window(QWidget):
         self._shown = sight
         self.pause.setChecked(engine.controls.paused)
         self.calibrate.setEnabled(engine.phase == "running" and sight is not None and self._target == "face")
+        self.rest.setEnabled(self.calibrate.isEnabled())
         if sight is None:
             state, words = _IDLE[engine.phase]
             self.status.show_state(state, good=False)
@@ -250,6 +303,10 @@ class Window(QWidget):
         picture = marked(image, result, size, marks=view.overlay)
         self.preview.show_image(cv2.flip(picture, 1) if view.mirror else picture)
         self.bars.show_bars(bars(result.channels), view.mirror)
+        if self.welcome.isVisible() and not isinstance(
+            self.engine.source, Paced
+        ):  # a recording is not the user
+            self.welcome.steer(result)
         paused = self.engine.controls.paused
         state = "Tracking" if sight.centred else "Hold still a moment" if result.pose else "Lost"
         self.status.show_state("Paused" if paused else state, good=bool(result.pose) and not paused)
@@ -268,6 +325,12 @@ class Window(QWidget):
         super().changeEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        app = QGuiApplication.instance()
+        logging_out = isinstance(app, QGuiApplication) and app.isSavingSession()
+        if event.spontaneous() and "mouse" in self.engine.outputs and not logging_out:
+            event.ignore()
+            self._quit()
+            return
         self.hide()
         if self._hotkeys is not None:
             self._hotkeys.close()

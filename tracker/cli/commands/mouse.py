@@ -38,6 +38,9 @@ def mouse(
         typer.Option("--set", metavar="NAME=VALUE", help="Any other setting, such as mouth_hold=0.5."),
     ] = None,
     save: Annotated[bool, typer.Option("--save", help="Keep these settings for later runs.")] = False,
+    set_up: Annotated[
+        bool, typer.Option("--set-up", help="Begin by measuring your reach and gestures, with no hands.")
+    ] = False,
     dry_run: Annotated[
         Path | None,
         typer.Option(
@@ -77,8 +80,9 @@ def mouse(
             tell(problem)
     given = options.run_options(context, target=settings.target)
     if at_login is not None:
-        if dry_run is not None:
-            raise ProtoposeError("--dry-run is for one run, and does not go with --at-login.")
+        if dry_run is not None or set_up:
+            option = "--set-up" if set_up else "--dry-run"
+            raise ProtoposeError(f"{option} is for one run, and does not go with --at-login.")
         if at_login:
             mousing.check_for_login(given)
     if save or at_login:
@@ -91,4 +95,4 @@ def mouse(
     with TerminalRun(given, writes=[(events, file_kinds.MOUSE_EVENTS)]) as run:
         if dry_run and not events and run.uses_stdout:
             raise ProtoposeError("--dry-run - and --send jsonl cannot both have standard output.")
-        mousing.run_mouse(run, settings, backend, dry=dry_run is not None)
+        mousing.run_mouse(run, settings, backend, dry=dry_run is not None, set_up=set_up)

@@ -10,10 +10,13 @@ class GeneralPanel(Panel):
     title, order = "Settings", 90
 
     def build(self) -> None:
-        self.add_form(CameraSettings, "Camera", without=["name"])
-        self.add_form(TrackingSettings, "Tracking", without=["profile"])
-        self.add_form(HotkeySettings, "Hotkeys")
-        self.add_form(WindowSettings, "Preview", without=["outputs"])
+        self.add_page("Camera")
+        self.add_form(CameraSettings, without=["name"])
+        self.add_form(TrackingSettings, without=["profile"])
+        self.add_page("Hotkeys")
+        self.add_form(HotkeySettings)
+        self.add_page("Window")
+        self.add_form(WindowSettings, without=["outputs"])
 
 
 PANEL = GeneralPanel

@@ -1,10 +1,9 @@
 """The Mouse tab. It is often worked by the mouse that it sets, so no change here may strand its user."""
 
-import math
-import time
 from dataclasses import fields
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, QTimer, Signal
+from PySide6.QtWidgets import QButtonGroup, QGridLayout
 
 from tracker.errors import ProtoposeError
 from tracker.mouse.backends import open_backend
@@ -25,7 +24,6 @@ from tracker.ui.panel import OutputPanel
 from tracker.ui.pointer_overlay import PointerOverlay, overlay_problem
 from tracker.ui.revert_timer import RevertTimer
 
-_CONFIRM_SECONDS = 15.0
 _ALL = [item.name for item in fields(MouseSettings)]
 
 
@@ -41,57 +39,76 @@ class MousePanel(OutputPanel):
 
     title, order, section = "Mouse", 20, MouseSettings
     switch_text = "Move the pointer"
-    about = "Point with your head or hand. Click with a gesture, or rest on the palette at the screen's edge."
+    about = "Point with your head or hand. Click with a gesture, or by resting."
 
     _palette_changed = Signal(object)
     _told = Signal(str)
 
     def build_body(self) -> None:
-        self.overlay, self.memory = PointerOverlay(), MouseMemory()
+        self.overlay, self.memory = PointerOverlay(), self.host.memory
         self._mouse: Mouse | None = None
         self._known: MouseSettings = self.host.settings.get(MouseSettings)
         self._source: object = None  # the source on which the centre was taken
         self._allowed: object = None  # a recording that was playing when the switch was turned on
-        self._confirm_until = 0.0
+        self._set_up_next = False
         self.revert_timer = RevertTimer(self.host, self.switch, self.overlay, self.memory)
         self._palette_changed.connect(lambda changes: self.host.change(MouseSettings, **changes))
         self._told.connect(lambda message: self.host.notices.say("mouse", message))
         self.overlay.chosen.connect(lambda tile: self._mouse.choose(tile) if self._mouse else None)
 
-        self.warning = theme.label(
-            "Switching it on again will take hands. Click again to switch it off, or use Pause.", wrap=True
-        )
-        self.warning.setStyleSheet(f"color: {theme.WARNING.name()}")
-        self.warning.hide()
-        self.column.addWidget(self.warning)
+        self.set_up_button = theme.button("Set up with no hands", "Measures your reach and gestures", "main")
+        self.set_up_button.clicked.connect(self.begin)
+        self.add_page("Pointing")
+        self.column.addWidget(self.set_up_button)
+        self._fields("target")
+        self._modes = {"face": self._fields("mode"), "hand": self._fields("hand_mode")}
+        self._fields("gain", "acceleration", "tremor")
+        self.add_page("Reach")
+        self._fields("gain_left", "gain_right", "gain_up", "gain_down", "scroll_speed")
+        self.add_page("Clicks")
+        self._fields("dwell", "dwell_time", "dwell_radius", "palette", "sound")
+        self.add_page("Gestures")
+        self._add_gestures()
+        self.add_page("Starting")
         self.at_login = theme.Switch("Start when I log in")
         self.at_login.setChecked(login_file().exists())
         self.at_login.toggled.connect(self._set_login)
         self.column.addWidget(self.at_login)
-        self._fields("target")
-        self._modes = {"face": self._fields("mode"), "hand": self._fields("hand_mode")}
-        self._fields("gain", "acceleration", "tremor")
-        self._fields("dwell", "dwell_time", "dwell_radius", "palette", heading="Dwell")
-        self.column.addWidget(theme.label("Gestures", "heading"))
-        self.column.addWidget(
-            theme.label("Make each one, and set its mark a little below your bar.", "hint", wrap=True)
-        )
-        self.cards: dict[str, GestureCard] = {}
-        for titles in GESTURES.values():
-            for name, title in titles.items():
-                self.cards[name] = card = GestureCard(name, title, self._fields)
-                self.column.insertWidget(self.column.indexOf(card.action), card)
-        self._fields(
-            "gain_left", "gain_right", "gain_up", "gain_down", "scroll_speed", "backend", heading="More"
-        )
+        self._fields("backend")
         self._arrange()
 
-    def _fields(self, *names: str, heading: str = "") -> Form:
-        return self.add_form(MouseSettings, heading, without=set(_ALL) - set(names))
+    def _add_gestures(self) -> None:
+        grid, self._choice = QGridLayout(), QButtonGroup(self)
+        self.column.addLayout(grid)
+        self.cards: dict[str, GestureCard] = {}
+        for row, titles in enumerate(GESTURES.values()):
+            for index, (name, title) in enumerate(titles.items()):
+                self.cards[name] = GestureCard(name, title, self._fields)
+                self._choice.addButton(self.cards[name])
+                grid.addWidget(self.cards[name], 2 * row + index // 3, index % 3)
+        self._choice.buttonClicked.connect(self._arrange)
+
+    def begin(self) -> None:
+        """Run the hands-free set-up, switching the mouse on if need be."""
+        if self._mouse is not None:
+            self._mouse.choose("set up")
+        else:
+            self._set_up_next = True
+            self.switch.setChecked(True)
+
+    def reset_forms(self) -> None:
+        warning = "With the default gains and gestures, you may not be able to reach or click."
+        self.host.confirm(warning, "Reset", super().reset_forms)
+
+    def _fields(self, *names: str) -> Form:
+        return self.add_form(MouseSettings, without=set(_ALL) - set(names))
 
     def _arrange(self) -> None:
         for target, form in self._modes.items():
             form.setVisible(target == self._known.target)
+        cards = [self.cards[name] for name in GESTURES[self._known.target]]
+        if self._choice.checkedButton() not in cards:
+            cards[0].setChecked(True)
         for name, card in self.cards.items():
             card.arrange(self._known.binding(name), name in GESTURES[self._known.target])
 
@@ -117,7 +134,10 @@ class MousePanel(OutputPanel):
             save=self._palette_changed.emit,
             memory=self.memory,
         )
-        if fresh and section.target == "face" and not isinstance(source, Paced):
+        if self._set_up_next:
+            self._set_up_next = False
+            self._mouse.choose("set up")
+        elif fresh and section.target == "face" and not isinstance(source, Paced):
             self._mouse.choose("centre")
         return self._mouse
 
@@ -138,20 +158,27 @@ class MousePanel(OutputPanel):
             self.host.notices.say("mouse keys", str(error))
 
     def _toggled(self, on: bool) -> None:
-        if not on and self.memory.just_clicked() and time.monotonic() > self._confirm_until:
-            self._confirm_until = time.monotonic() + _CONFIRM_SECONDS
-            self.switch.blockSignals(True)
-            self.switch.setChecked(True)
-            self.switch.blockSignals(False)
-            self.warning.show()  # under the switch, which a notice would push from under the pointer
-            return
-        self.warning.hide()
-        self._confirm_until, self._source, self._allowed = 0.0, None, self.host.engine.source
+        if on or self.revert_timer.failed:
+            self._switch_to(on)
+        else:
+            self._show_switch(True)
+            warning = "Switching the mouse on again will take hands. Pause can be undone without."
+            self.host.confirm(warning, "Switch off", lambda: self._switch_to(False))
+
+    def _switch_to(self, on: bool) -> None:
+        self._show_switch(on)
+        self._source, self._allowed = None, self.host.engine.source
+        self._set_up_next &= on
+        self.revert_timer.failed &= not on
         super()._toggled(on)
+
+    def _show_switch(self, on: bool) -> None:
+        with QSignalBlocker(self.switch):
+            self.switch.setChecked(on)
 
     def _output_failed(self, table: str) -> None:
         if table == self.section.table:
-            self._confirm_until, self.revert_timer.failed = math.inf, True
+            self.revert_timer.failed = True
         super()._output_failed(table)
 
     def _apply(self) -> None:
