@@ -11,13 +11,6 @@ import pytest
 import tracker
 
 ROOT = Path(tracker.__file__).parent
-# Folders and files whose classes need no docstring yet.
-UNDOCUMENTED = [
-    *("calibration", "face", "geometry", "ispm", "pipeline", "prototypes", "teacher"),
-    *("tracking/follower.py", "tracking/pose_filter.py", "tracking/search_schedule.py"),
-    *("avatar/cutout.py", "avatar/resynthesis.py", "cli/checks.py", "run/hotkeys.py", "sources/camera.py"),
-    *("mouse/backends.py", "mouse/keys.py", "mouse/release_watchdog.py", "support/first_run.py"),
-]
 
 
 def classes():
@@ -35,11 +28,7 @@ def test_no_two_classes_share_a_name():
 
 
 def test_every_class_has_a_docstring():
-    assert not [
-        f"{path}: {node.name}"
-        for path, node in classes()
-        if not ast.get_docstring(node) and not any(map(path.is_relative_to, UNDOCUMENTED))
-    ]
+    assert not [f"{path}: {node.name}" for path, node in classes() if not ast.get_docstring(node)]
 
 
 @pytest.mark.parametrize(

@@ -4,16 +4,19 @@ from rigs import AHEAD, results
 
 from tracker.calibration.guide import Guide, load_routine
 from tracker.demo import clip
+from tracker.face.channels import channel_names
 
 # The routine, done as asked.
 OBEDIENT = clip.Clip(
     [
         *(("yaw", 2.2, 4, -30), ("yaw", 4, 6, 30), ("pitch", 6.2, 7.6, 16), ("pitch", 7.6, 9, -16)),
         *(("mouthSmile", 9.2, 10.1, 1), ("jawOpen", 10.1, 11, 1), ("mouthPucker", 11, 12, 1)),
-        *(("browInnerUp browOuterUp", 12.2, 13.1, 1), ("browDown", 13.1, 14, 1), ("eyeBlink", 14.5, 15.5, 1)),
-        *(("yaw", 16.2, 20, 25), ("mouthSmile", 17, 18, 1), ("jawOpen", 18, 19, 1)),
+        *(("mouthUpperUp", 12.2, 13.1, 1), ("mouthPress", 13.1, 14, 1)),
+        *(("browInnerUp browOuterUp", 14.2, 15.1, 1), ("browDown", 15.1, 16, 1), ("eyeBlink", 16.5, 17.5, 1)),
+        *(("eyeLookOutLeft eyeLookInRight", 18.2, 19.1, 1), ("eyeLookInLeft eyeLookOutRight", 19.1, 20, 1)),
+        *(("yaw", 20.2, 24, 25), ("mouthSmile", 21, 22, 1), ("jawOpen", 22, 23, 1)),
     ],
-    seconds=21,
+    seconds=25,
 )
 
 
@@ -28,7 +31,7 @@ def follow(stream):
 
 def test_it_advances_as_each_step_is_seen():
     guide, ended = follow(OBEDIENT.results())
-    assert guide.prompt is None and guide.skipped == [] and len(ended) == 1 and 19.5 < ended[0] < 21
+    assert guide.prompt is None and guide.skipped == [] and len(ended) == 1 and 23.5 < ended[0] < 25
 
 
 def test_angles_count_from_where_the_user_sits():
@@ -43,7 +46,7 @@ def test_it_waits_for_the_side_that_is_missing():
 
 
 def test_someone_who_cannot_move_gets_through_without_hands():
-    guide, ended = follow(results((70, AHEAD)))
+    guide, ended = follow(results((80, AHEAD)))
     assert ended and guide.skipped == [step.name for step in load_routine()[1:]]
 
 
@@ -63,4 +66,4 @@ def test_every_step_can_be_skipped():
 
 def test_every_goal_measures_something_that_exists():
     measures = {name for step in load_routine() for goal in step.goals for name in goal.measure}
-    assert measures <= {*clip.CHANNELS, "yaw", "pitch"}
+    assert measures <= {*channel_names(), "yaw", "pitch"}

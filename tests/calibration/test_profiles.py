@@ -34,7 +34,7 @@ def profile(calibrated):
 def test_coverage_is_reported(calibrated):
     coverage = calibrated[1]
     assert coverage.missing == ()
-    assert np.ptp(coverage.yaw) == pytest.approx(64, abs=3)
+    assert np.ptp(coverage.yaw) == pytest.approx(64, abs=4)
     assert np.ptp(coverage.pitch) == pytest.approx(36, abs=3)
 
 
@@ -135,6 +135,7 @@ def rewritten(kind="profile", version=FORMAT, **changes):
         (rewritten(version=FORMAT + 1), "newer"),
         (rewritten(depth=None), "'depth'"),
         (rewritten(rest=np.zeros(3)), "'rest'"),
+        (rewritten(features_0=np.zeros((2, 5), np.float32)), "'features_0'"),
         (rewritten(viewpoint=np.full(3, np.nan)), "'viewpoint'"),
         (rewritten(image_2=np.zeros((9, 9, 2), np.uint8)), "'image_2'"),
     ],

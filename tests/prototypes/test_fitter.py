@@ -9,9 +9,7 @@ from scipy.spatial import Delaunay
 from scipy.spatial.transform import Rotation
 
 from tracker.geometry.lens import Lens
-from tracker.geometry.linear import solve_in_place
 from tracker.prototypes.cells import Evidence, place_cells, sample_cells
-from tracker.prototypes.component import Component, Grid, analyse_patch, learn_analysis, normalise
 from tracker.prototypes.fitter import Search, match, scores
 from tracker.prototypes.model import Model, State, attach_cells, barycentric, cell_frames, gram_of
 from tracker.prototypes.pyramid import build_pyramid
@@ -148,31 +146,3 @@ def test_every_level_of_a_pyramid_agrees_with_its_lens(spacing, colour):
 def test_points_outside_a_mesh_are_extrapolated():
     points = np.array([(0.3, -2.2), (9, 1), (-8.5, -8.2)])
     assert barycentric(Delaunay(FLAT), points) @ FLAT == pytest.approx(points)
-
-
-@settings(derandomize=True, deadline=None, max_examples=25)
-@given(st.integers(1, 25), st.integers(0, 999))
-def test_small_systems_are_solved(size, seed):
-    random = np.random.default_rng(seed)
-    root, answer = random.normal(size=(size + 3, size)), random.normal(size=size)
-    vector = root.T @ root @ answer
-    solve_in_place(root.T @ root, vector)
-    assert vector == pytest.approx(answer, abs=1e-7)
-
-
-def test_a_component_reads_its_label_in_any_light():
-    grid = Grid.of(8, 12)
-
-    def patches(places, gain=1.0):
-        made = gain * (
-            100 + grid.down - 60 * np.exp(-((grid.across - places[:, None]) ** 2 + grid.down**2) / 8)
-        )
-        normalise(made := made.astype(np.float32), grid)
-        return made
-
-    places = np.linspace(-2, 2, 9)
-    analysis = learn_analysis(patches(places), places[:, None], np.ones(9), 1e-4)
-    component, label = Component(patches(places), np.zeros(9, np.float32), analysis), np.empty(1)
-    assert analyse_patch(component, patches(np.array([1.1]), gain=0.4)[0], label) < 0.01
-    assert label[0] == pytest.approx(1.1, abs=0.05)
-    assert component.uses.argmax() == 6

@@ -18,6 +18,8 @@ _EXTENT = np.array([[-25.0, -20.0], [25.0, 32.0]])  # cm about the eyes: as much
 
 @dataclass(frozen=True)
 class Cutout:
+    """A person, cut out of one picture and placed in 3D."""
+
     image: np.ndarray  # BGR, with the person's colours carried on over the background
     matte: np.ndarray  # bytes, 255 on the person
     seen: np.ndarray  # bytes, 255 where the original picture reaches

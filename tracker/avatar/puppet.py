@@ -10,6 +10,8 @@ from tracker.avatar import bust, features
 from tracker.avatar.cutout import Cutout
 from tracker.avatar.posture import gaze
 from tracker.avatar.texturing import edge_neighbours, pack, paint
+from tracker.face.channels import signatures
+from tracker.face.measures import face_measures
 from tracker.face.template import MESH_POINTS, load_face
 from tracker.geometry.lens import Lens
 from tracker.outputs.centring import NECK
@@ -55,6 +57,10 @@ class Puppet:
             channel: np.sum([share * flows[name] for name, share in mix.items()], axis=0)
             for channel, mix in _FLOWS.items()
         }
+        # Any other channel moves the face by the modes that make its measures.
+        table = signatures()
+        made = np.tensordot((face_measures().to_modes @ table.matrix).T, face.modes[:, :MESH_POINTS], 1)
+        self._flows = dict(zip(table.names, made, strict=True)) | self._flows
         self._images: list[np.ndarray] = []
         self._parts: list[tuple[np.ndarray, np.ndarray, int]] = []
         self._tops = {"face": _GUTTER}  # where in the atlas the images that may be repainted begin

@@ -19,7 +19,7 @@ from tracker.avatar.portrait import Portrait
 from tracker.avatar.posture import Posture
 from tracker.avatar.puppet import Puppet, mouth_triangles
 from tracker.avatar.texturing import edge_neighbours, pack, paint
-from tracker.face.expressions import channel_names
+from tracker.face.channels import channel_names
 from tracker.face.learning.keyframes import Keyframe
 from tracker.face.profile import Profile
 from tracker.face.template import MESH_POINTS, load_face
@@ -38,10 +38,12 @@ _BLINKS = "eyeBlinkLeft", "eyeBlinkRight"
 
 
 class Resynthesis:
+    """An avatar that is made from the keyframes of a profile."""
+
     def __init__(self, profile: Profile, name: str = "the profile") -> None:
         self._mesh, self._flows = profile.mesh[:MESH_POINTS], profile.flows[:, :MESH_POINTS]
         keyframes = profile.keyframes
-        weights = [keyframe.state.shape - profile.rest for keyframe in keyframes]
+        weights = [keyframe.state.shape for keyframe in keyframes]
         channels = [dict(zip(channel_names(), x.channels.tolist(), strict=True)) for x in keyframes]
         upper = self._mesh[:, 1] < np.mean(_WAIST)
         # Each maps shape weights to a point whose distances are the RMS movement of a component.
@@ -112,6 +114,10 @@ class Resynthesis:
         weights: np.ndarray | None,
     ) -> None:
         """Paint the user as this lens would see them. Without shape `weights`, the channels stand in."""
+        if weights is not None and len(weights) < len(
+            self._flows
+        ):  # recorded before there were so many modes
+            weights = np.pad(weights, (0, len(self._flows) - len(weights)))
         if weights is None or len(weights) != len(self._flows):
             moved = self._puppet.express({**channels, **dict.fromkeys(_BLINKS)}) - self._mesh
             weights = np.linalg.lstsq(self._flows.reshape(len(self._flows), -1).T, moved.ravel(), rcond=None)[

@@ -7,16 +7,19 @@ import cv2
 import numpy as np
 
 from tracker.errors import ProtoposeError
+from tracker.face.channels import channel_names
 from tracker.face.follower import FaceFollower
 from tracker.face.profile import Profile
+from tracker.geometry.lens import Lens
 from tracker.pipeline.tracker import Tracker
 from tracker.tracking.result import Pose, Result
 
 _ROUNDS = 12
-_GENEROSITY = 6.0
+_CURIOSITY = 1.5
 _LEAST_SECONDS, _LEAST_KEYFRAMES = 3.0, 4
 _WELL_TURNED, _WELL_NODDED = 15.0, 8.0  # degrees either way from the user's usual pose
 _SHOWN = 0.35
+_ENOUGH, _MOST_GAIN = 0.7, 1.7  # a gesture that peaks below the first is amplified towards it
 _EXPRESSIONS = {
     "open mouth": ("jawOpen",),
     "smile": ("mouthSmileLeft", "mouthSmileRight"),
@@ -43,19 +46,20 @@ class Coverage:
 class Calibration(Tracker):
     """A Tracker that asks its teacher freely, and ends in a Profile."""
 
-    def __init__(self, fov: float = 60, *, live: bool = False) -> None:
+    def __init__(self, fov: float | None = None, *, live: bool = False) -> None:
         super().__init__(None, fov, live=live)
         self._forget()
 
     def _new_follower(
         self, profile: str | PathLike[str] | Profile | None, live: bool, smoothing: float
     ) -> FaceFollower:
-        self._face = FaceFollower(None, live, _GENEROSITY)
+        self._face = FaceFollower(None, live, self._lens_known, _CURIOSITY)
         return self._face
 
     def _forget(self) -> None:
         self._angles: list[tuple[float, float]] = []
-        self._shown: set[str] = set()
+        self._peaks: dict[str, float] = {}  # of the channels in _EXPRESSIONS that have been shown
+        self._lens: Lens | None = None
         self._tracked = self._before = 0.0
         self._portrait: np.ndarray | None = None
         self._portrait_fault = np.inf
@@ -69,9 +73,10 @@ class Calibration(Tracker):
             self._before = seconds
             self._angles.append(result.pose[:2])
             values = {name: value or 0.0 for name, value in result.channels.items()}
-            self._shown |= {
-                name for name, of in _EXPRESSIONS.items() if max(map(values.__getitem__, of)) > _SHOWN
-            }
+            self._lens = Lens.from_fov(frame.shape[1], frame.shape[0], self._fov)
+            for names in _EXPRESSIONS.values():
+                if (peak := max(map(values.__getitem__, names))) > max(_SHOWN, self._peaks.get(names[0], 0)):
+                    self._peaks |= dict.fromkeys(names, peak)
             sight = result.pose.position @ result.pose.rotation
             fault = 5 * np.hypot(*sight[:2]) / sight[2] + sum(values.values()) - 2 * result.confidence
             if fault < self._portrait_fault - 0.05:
@@ -88,31 +93,31 @@ class Calibration(Tracker):
             "looking up": up - pitch >= _WELL_NODDED,
             "looking down": pitch - down >= _WELL_NODDED,
         }
+        shown = frozenset(name for name, names in _EXPRESSIONS.items() if names[0] in self._peaks)
         missing = [name for name, seen in turns.items() if not seen] + [
-            name for name in _EXPRESSIONS if name not in self._shown
+            name for name in _EXPRESSIONS if name not in shown
         ]
-        return Coverage((left, right), (down, up), frozenset(self._shown), tuple(missing))
+        return Coverage((left, right), (down, up), shown, tuple(missing))
 
     def finish(self, strict: bool = True) -> Profile:
         """Without `strict`, any face at all is enough."""
-        student = self._face.student
-        if student is None:
+        learner = self._face.learner
+        if learner is None:
             raise ProtoposeError("No face was seen, so there is nothing to learn from.")
         if strict and self._tracked < _LEAST_SECONDS:
             raise ProtoposeError(
                 f"Too little to learn from: a face was clear for {self._tracked:.1f} s, "
                 f"and {_LEAST_SECONDS:g} s are needed."
             )
-        if strict and len(student.likeness.keyframes) + len(student.waiting) < _LEAST_KEYFRAMES:
+        if strict and len(learner.user.keyframes) + len(learner.waiting) < _LEAST_KEYFRAMES:
             raise ProtoposeError(
                 "Too little to learn from: the face hardly moved. Turn, nod or make some expressions."
             )
-        student.study_hard(_ROUNDS)
-        rest = student.neutral.rest
-        shapes = np.array([keyframe.state.shape for keyframe in student.likeness.keyframes])
-        peaks = ((shapes - rest) @ student.channel_map.T).max(axis=0)
-        reach = np.where(peaks > _SHOWN, np.clip(0.95 * peaks, 0.6, 2.0), 1.0)
-        return Profile(student.likeness, student.eyes, rest, reach, self._portrait)
+        learner.study_hard(_ROUNDS)
+        if strict:  # the user was asked to give each expression their all
+            for name, peak in self._peaks.items():
+                learner.gains[channel_names().index(name)] = np.clip(_ENOUGH / peak, 1, _MOST_GAIN)
+        return Profile.of(learner, self._lens and learner.lens(self._lens), self._portrait)
 
 
 def _portrait(frame: np.ndarray, result: Result, pose: Pose) -> np.ndarray:

@@ -26,6 +26,8 @@ _SQUARE_CENTRED_LENS = (
 
 
 class Measurement(NamedTuple):
+    """A field of view, as the chessboard shows it."""
+
     fov: float  # horizontal, in degrees
     doubt: float  # its standard deviation
     views: int

@@ -20,6 +20,8 @@ _LONGEST_FRAME = 0.2  # a gap in the frames is not time spent on the step
 
 
 class Goal(NamedTuple):
+    """One movement that a step waits to see."""
+
     name: str
     measure: list[str]
     beyond: float
@@ -33,6 +35,8 @@ class Goal(NamedTuple):
 
 @dataclass(frozen=True)
 class Step:
+    """One prompt of the routine."""
+
     name: str
     prompt: str
     hint: str

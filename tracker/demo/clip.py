@@ -14,6 +14,7 @@ import numpy as np
 
 from tracker.avatar.cutout import Cutout
 from tracker.avatar.puppet import Puppet
+from tracker.face.channels import channel_names
 from tracker.geometry.lens import Lens
 from tracker.outputs.centring import NECK
 from tracker.tracking.result import Pose, Result
@@ -164,7 +165,7 @@ class Clip:
         return Shot(frame, index / self.fps, pose, channels)
 
     def truth(self, time: float) -> tuple[Pose, dict[str, float]]:
-        values = dict.fromkeys((*Pose._fields, *CHANNELS), 0.0)
+        values = dict.fromkeys((*Pose._fields, *channel_names()), 0.0)
         for names, start, end, amount in self.moves:
             nearness = max(0.0, 1 - abs(2 * (time - start) / (end - start) - 1))
             for name in names.split():

@@ -1,35 +1,30 @@
-"""Fitting one person's model to one frame, from the last frame's answer or from the teacher's."""
+"""Fitting one person's model to one frame, guided by its components or by the teacher's label."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from tracker.face.expressions import audited_difference, is_of_brows
-from tracker.face.layout import MOUTH_ZONE, WHOLE, WITHOUT_EYES, face_layout, new_state
+from tracker.face.components import Analysis
+from tracker.face.guide import MeasureGuide
+from tracker.face.layout import WHOLE, WITHOUT_EYES, face_layout, new_state
 from tracker.face.learning.keyframes import degrees_turned, head_pyramid
+from tracker.face.learning.labels import FaceLabel
 from tracker.face.learning.online_learner import OnlineLearner
-from tracker.face.learning.user_model import Geometry
+from tracker.face.measures import face_measures
+from tracker.face.policy import AGREED, SAME_PERSON, SOUND
 from tracker.face.template import MESH_POINTS
 from tracker.geometry.lens import Lens
 from tracker.prototypes.cells import Evidence
-from tracker.prototypes.fitter import Search, look, match, scores
+from tracker.prototypes.fitter import Search, match_levels, scores
 from tracker.prototypes.model import State, degrees_between, mesh_rays
 from tracker.prototypes.pyramid import Pyramid
 
-# Scores are mean correlations of image and model. On its own user a model mostly scores over 0.8, and on
-# anyone else 0.3 to 0.6.
-SAME_PERSON = 0.72
-SOUND = 0.55
-HELD = 0.42  # enough to go on following a face without the teacher
-FAINT = 0.25  # with less, the teacher is not believed either: it finds faces behind hands
-
-_SOMEONE_ELSE, _UNTOUCHED = 0.6, 0.8
-_CLEAR = 0.8  # scores are scaled up as far as noise keeps the best of them under this
-
 _SEARCH = Search(caution=200.0, joint=True, steps=6)
-_TEACHER_NOISE = 0.25  # cm
-_TEACHER_FAVOUR = 0.01  # of score
+_CLEAR = 0.8  # scores are scaled up as far as noise keeps the best of them under this
+_UNSURE = 0.07  # the variance of a component at which it errs as much again as the teacher does
+_FAR = 0.1  # a shape weight that starts further than this from the last is matched from a coarser level
 _ALL_POINTS = np.arange(MESH_POINTS)
 
 
@@ -38,19 +33,23 @@ class FrameContext:
     """One frame, and what has been asked of the teacher about it."""
 
     frame: np.ndarray
-    lens: Lens
+    lens: Lens  # as it was given. A learner may have an estimate of its own
     seconds: float
     evidence: Evidence  # scratch space
     taught: bool = False
-    points: np.ndarray | None = None  # the teacher's (478, 3), of the face that is followed
     notice: str | None = None
 
 
 class Fit(NamedTuple):
+    """The model's match to one frame."""
+
     state: State
     pyramid: Pyramid
     precision: np.ndarray
     scores: list[float]  # of the layout's regions; NaN for one that is turned away
+    measures: np.ndarray  # (J,), by the grey levels and the guide together
+    analysis: Analysis | None = None  # of the components, if they were the guide
+    label: FaceLabel | None = None  # if the teacher was
 
     @property
     def score(self) -> float:
@@ -63,76 +62,71 @@ class Fit(NamedTuple):
 
     @property
     def is_strange(self) -> bool:
-        """Whether the face is unlike the model all over. Cover leaves some zone as it was."""
-        return self.resemblance < _SOMEONE_ELSE and not any(score > _UNTOUCHED for score in self.scores[2:])
+        """Whether the face is unlike the model all over. Cover leaves at least one zone that matches well."""
+        return self.resemblance < SOUND + 0.05 and not any(score > _CLEAR for score in self.scores[2:])
 
 
-def fit_face(student: OnlineLearner, scene: FrameContext, start: State) -> Fit:
-    """Match from `start`, which becomes the answer."""
-    pyramid = head_pyramid(scene.frame, scene.lens, start)
-    precision = match(student.model, pyramid, start, _SEARCH, scene.evidence)
-    found = scores(face_layout().regions, student.model.worth, scene.evidence.cells)
-    if student.clarity is not None and student.clarity < _CLEAR:
-        student.clarity = max(student.clarity, found[WHOLE])
-        found /= min(student.clarity / _CLEAR, 1)
-    return Fit(start, pyramid, precision, found.tolist())
+def fit_by_components(learner: OnlineLearner, context: FrameContext, state: State) -> Fit:
+    """Match from `state`, which becomes the answer. The components are read at the coarse pose."""
+    pyramid = head_pyramid(context.frame, learner.lens(context.lens), state)
+    learner.model.rest[:] = learner.resting_weights()
+    match_levels(learner.model, pyramid, state, _SEARCH, context.evidence, 2, 1)
+    analysis = learner.components.analyse(learner.components.describe(pyramid, state))
+    doubt = 1 + np.array(analysis.variances)[_component_of_measure()] / _UNSURE
+    return _finish(learner, context, pyramid, state, analysis.measures, doubt, 0)._replace(analysis=analysis)
 
 
-def taught_state(student: OnlineLearner, points: np.ndarray, lens: Lens) -> State | None:
-    """Where the ISPM puts the teacher's `points`, as a start for the fitter."""
-    face, rest = face_layout().face, student.neutral.rest
-    _, rotation, position = face.place(points, lens)
-    rays, geometry = lens.rays(points[face.spec["landmarks"], :2]), student.likeness.geometry
-    view = geometry.ispm.analyse(rays, _TEACHER_NOISE / position[2], (rotation, position, rest))
-    if view is None:
-        return None
-    return new_state(view.rotation, view.position, rest + geometry.plausible(view.weights - rest))
-
-
-def second_opinion(student: OnlineLearner, scene: FrameContext, fit: Fit, taught: State) -> Fit:
-    """Settle a difference between a fit and the teacher.
-
-    Expressions are judged against the base image alone: a wrong one that was learned would confirm itself.
-    """
-    apart = degrees_between(taught, fit.state)
-    if fit.score < SOUND or apart > 8:
-        other = fit_face(student, scene, taught.copy())
+def fit_by_label(learner: OnlineLearner, context: FrameContext, label: FaceLabel, near: Fit | None) -> Fit:
+    """Match with the teacher as guide: from the pose of a fit that is `near`, or from its own, or both."""
+    taught, fits = taught_state(learner, label), []
+    learner.model.rest[:] = learner.resting_weights()
+    if near is not None:
+        fits.append(_finish(learner, context, near.pyramid, near.state.copy(), label.measures, 1.0, 1))
+    apart = degrees_between(taught, fits[0].state) if fits else np.inf
+    if apart > AGREED * 2 / 3 or fits[0].score < SOUND:
+        pyramid = head_pyramid(context.frame, learner.lens(context.lens), taught)
+        other = _finish(learner, context, pyramid, taught, label.measures, 1.0, 2)
         # A middling score can come of a face that is moved and turned the wrong way to match.
-        if other.score > fit.score or (apart > 12 and fit.score < SAME_PERSON):
-            fit = other
-    tolerance = 0.35 + 0.012 * degrees_turned(taught)  # cm; the teacher errs more from the side
-    for brows in (True, False) if fit.score >= HELD else ():
-        modes = is_of_brows("modes") == brows
-        shape = np.where(modes, taught.shape, fit.state.shape)
-        if audited_difference(student.measures, shape, fit.state.shape) > tolerance:
-            start = fit.state._replace(shape=shape)
-            other = fit_face(student, scene, start.copy())
-            if audited_difference(student.measures, shape, other.state.shape) > tolerance:
-                other = other._replace(state=start)
-            adrift = not brows and fit.scores[MOUTH_ZONE] < HELD
-            if adrift or plain_score(student, scene, other) + _TEACHER_FAVOUR > plain_score(
-                student, scene, fit
-            ):
-                fit = other
-    return fit
+        fits = [*fits, other] if fits and (apart < AGREED or fits[0].score >= SAME_PERSON) else [other]
+    return max(fits, key=lambda fit: fit.score)._replace(label=label)
 
 
-def plain_score(student: OnlineLearner, scene: FrameContext, fit: Fit) -> float:
-    model, state = student.likeness.plain, fit.state._replace(texture=fit.state.texture[..., :0].copy())
-    for level in range(2):
-        look(
-            model,
-            fit.pyramid,
-            state,
-            level,
-            np.arange(*model.starts[level : level + 2]),
-            True,
-            _SEARCH,
-            scene.evidence,
-        )
-    return scores(face_layout().regions, model.worth, scene.evidence.cells)[WHOLE]
+def taught_state(learner: OnlineLearner, label: FaceLabel) -> State:
+    weights = face_measures().to_modes @ (label.measures - learner.user.geometry.measures)
+    return new_state(label.rotation, label.position, weights)
 
 
-def mesh_pixels(geometry: Geometry, state: State, lens: Lens) -> np.ndarray:
+def _finish(
+    learner: OnlineLearner,
+    context: FrameContext,
+    pyramid: Pyramid,
+    state: State,
+    taught: np.ndarray,
+    doubt: np.ndarray | float,
+    level: int,
+) -> Fit:
+    """Match from `level` down, guided by measures (J,) with `doubt` times the teacher's variance."""
+    measures, origin = face_measures(), learner.user.geometry.measures
+    guide = MeasureGuide.of(taught - origin, degrees_turned(state), doubt)
+    jump = measures.to_modes.dot(guide.excess(state.shape))
+    state.shape[:] += jump
+    level = max(level, int(jump.dot(jump) > _FAR**2))
+    precision = match_levels(guide.on(learner.model), pyramid, state, _SEARCH, context.evidence, level, 0)
+    found = scores(face_layout().regions, learner.model.worth, context.evidence.cells)
+    if learner.clarity is not None and learner.clarity < _CLEAR:
+        learner.clarity = max(learner.clarity, found[WHOLE])
+        found /= min(learner.clarity / _CLEAR, 1)
+    fitted = origin + measures.of_modes.dot(state.shape) + guide.excess(state.shape)
+    return Fit(state, pyramid, precision, found.tolist(), fitted)
+
+
+@cache
+def _component_of_measure() -> np.ndarray:
+    parts = face_measures().parts
+    return np.repeat(np.arange(len(parts)), [part.stop - part.start for part in parts])
+
+
+def mesh_pixels(learner: OnlineLearner, state: State, given: Lens) -> np.ndarray:
     """(468, 2)"""
+    geometry, lens = learner.user.geometry, learner.lens(given)
     return lens.focal * mesh_rays(geometry.mesh, geometry.modes, _ALL_POINTS, state) + lens[1:]

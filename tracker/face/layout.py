@@ -15,7 +15,7 @@ SPACING = 0.15  # cm between samples on the finest level
 LEVELS = 3
 PARTS, _MOUTH = 5, 4  # the face's four quarters and the mouth, each with texture prototypes of its own
 TEXTURES = 6  # prototypes for each part and level
-# Rows of Layout.regions.
+# Rows of FaceLayout.regions.
 WHOLE, WITHOUT_EYES, AROUND_EYES, MOUTH_ZONE = 0, 1, (2, 3), 6
 UPPER_ZONES, LOWER_ZONES = slice(2, 6), slice(6, 9)
 _LIP_SPACING = 0.11
@@ -27,12 +27,12 @@ _FACE_DEPTH, _SCALP_DEPTH = 0.3, 0.8
 # A shipped flow may be wrong by these shares of what it moves nearby, and by some cm anywhere on the skin.
 _ROUGH_FLOW, _SMOOTH_FLOW, _STRAY_FLOW = 0.3, 0.2, 0.03
 # The prior on shape weights, as in Model.stiffness. Its slopes keep a mode at rest until it is needed.
-_ONE_WAY, _EITHER_WAY, _RIVALRY = (2.0, 8.0, 40.0), (2.0, 24.0, 24.0), 60.0
+_ONE_WAY, _EITHER_WAY, _RIVALRY = (2.0, 6.0, 20.0), (2.0, 14.0, 14.0), 40.0
 
 
 @dataclass(frozen=True)
-class Layout:
-    """n cells, of which the first m = `starts[2]` are fine enough to learn geometry from. K modes."""
+class FaceLayout:
+    """The cells of a face's model: n cells, of which the first m = `starts[2]` are fine. K modes."""
 
     face: Face
     starts: np.ndarray  # (LEVELS + 1,)
@@ -64,7 +64,7 @@ def new_state(rotation: np.ndarray, position: np.ndarray, shape: np.ndarray | No
 
 
 @cache
-def face_layout() -> Layout:
+def face_layout() -> FaceLayout:
     face = load_face()
     mesh, seam = Delaunay(face.flat), face.flat[face.spec["outlines"]["upper_lip"]].mean(axis=0)
     lips, grids = _lip_grid(seam[1]), [_grid(face, mesh, seam[1], level) for level in range(LEVELS)]
@@ -99,7 +99,7 @@ def face_layout() -> Layout:
     depth_to_mesh = _depth_covariance(face.flat, mesh_sd, centres[:fine], cell_sd[:fine]) @ precision
     eyes = depth_to_mesh[face.spec["eye_corners"]].mean(axis=0)  # they stay put, which fixes the scale
     places = np.column_stack([centres, 100 * spacing])
-    return Layout(
+    return FaceLayout(
         face=face,
         starts=starts,
         spacing=spacing,

@@ -2,24 +2,25 @@
 
 import tomllib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
 from scipy.spatial import Delaunay
-from scipy.spatial.transform import Rotation
 
 from tracker.geometry.lens import Lens
 
 MESH_POINTS = 468
 _FLAT_CENTRE = np.array([0.0, 1.5])
 _UNFOLD = 0.6  # cm outwards on the flat mesh for each cm of depth
+_STEADY = 0.1  # cm; a point that a full expression moves this far counts half in aligning a face
+_LIDS = (1.2, 0.9)  # cm from the middle of an eye, across and down, that a blink moves
 
 
 @dataclass(frozen=True)
 class Face:
-    """V points: the teacher's 468, then the scalp's. Lengths are cm in the head's axes."""
+    """The template face: V points, the teacher's 468 and then the scalp's, in cm in the head's axes."""
 
     spec: dict[str, Any]  # face.toml
     template: np.ndarray  # (V, 3)
@@ -33,20 +34,31 @@ class Face:
 
     def place(self, points: np.ndarray, lens: Lens) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The teacher's points (n, 3) as a shape (n, 3), with its rotation (3, 3) and position (3,)."""
-        corners, anchors = self.spec["eye_corners"], self.spec["anchors"]
+        corners = self.spec["eye_corners"]
         rays = np.column_stack([lens.rays(points[:, :2]), np.ones(len(points))])
         # The teacher's depth runs along the line of sight to the face, as if it were in mid-frame.
         sight = rays[corners].mean(axis=0)
         reach = np.linalg.norm(sight)
         depth = 1 + (points[:, 2] - points[corners, 2].mean()) / lens.focal / reach**2
         solid = rays * (depth / (rays @ sight) * reach**2)[:, None]
-        solid *= self.spec["outer_eye_span"] / np.linalg.norm(solid[corners[0]] - solid[corners[-1]])
-        origin = solid[corners].mean(axis=0)
-        held = [*anchors, 10, 2]
-        rotation = Rotation.align_vectors(*(x - x.mean(axis=0) for x in (solid[held], self.template[held])))
-        matrix = rotation[0].as_matrix()
-        position = origin + matrix[:, 2] * self.spec["eye_centre_depth"]
-        return (solid - position) @ matrix, matrix, position
+        # Procrustes on the points that expressions leave alone. The face is taken to be the template's size.
+        share, template = self.steadiness, self.template[:MESH_POINTS]
+        middle, template_middle = share @ solid[:MESH_POINTS], share @ template
+        centred, target = solid[:MESH_POINTS] - middle, template - template_middle
+        left, sizes, right = np.linalg.svd(centred.T * share @ target)
+        left[:, 2] *= np.sign(np.linalg.det(left @ right))
+        rotation, scale = left @ right, share @ np.sum(target**2, axis=1) / sizes.sum()
+        position = scale * middle - rotation @ template_middle
+        return (scale * solid - position) @ rotation, rotation, position
+
+    @cached_property
+    def steadiness(self) -> np.ndarray:
+        """(468,), summing to 1: high where no expression moves the mesh."""
+        mesh, moved = self.template[:MESH_POINTS], np.linalg.norm(self.modes[:, :MESH_POINTS], axis=2)
+        share = 1 / (1 + (moved.max(axis=0) / _STEADY) ** 2)
+        for eye in mesh[self.spec["eye_corners"]].reshape(2, 2, 3).mean(axis=1):
+            share[(np.abs(mesh - eye)[:, :2] < _LIDS).all(axis=1)] = 0
+        return share / share.sum()
 
     def with_scalp(self, shape: np.ndarray) -> np.ndarray:
         """A user's (468, 3) mesh as (V, 3)."""

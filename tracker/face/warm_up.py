@@ -4,36 +4,33 @@ from functools import cache
 
 import numpy as np
 
-from tracker.face.expressions import channel_names
-from tracker.face.eyes import Eyes, read_eyes
-from tracker.face.fit import FrameContext, fit_face, mesh_pixels, plain_score, taught_state
-from tracker.face.layout import face_layout, new_state
-from tracker.face.learning.keyframes import Keyframe
+from tracker.face.cover import Cover
+from tracker.face.fit import FrameContext, fit_by_components, fit_by_label, mesh_pixels
+from tracker.face.layout import face_layout
+from tracker.face.learning.labels import FaceLabel
 from tracker.face.learning.online_learner import OnlineLearner
-from tracker.face.learning.user_model import Geometry, UserModel, lower_face_symmetry
-from tracker.face.neutral import Neutral
+from tracker.face.readout import read_face
 from tracker.face.template import MESH_POINTS
 from tracker.geometry.lens import Lens
+from tracker.geometry.rotations import turn_by
 from tracker.prototypes.cells import Evidence
 
 
 @cache
 def warm_up() -> None:
-    """The shipped face is "tracked" on an image of noise."""
+    """The template face is "tracked" on an image of noise."""
     layout, lens = face_layout(), Lens.from_fov(160, 160, 40)
     frame = np.random.default_rng(0).integers(0, 255, (160, 160), np.uint8)
-    scene = FrameContext(frame, lens, 0.0, Evidence.empty(len(layout.spacing)))
-    state, shape = new_state(np.eye(3), np.array([0, 0, 50])), layout.face.template[:478]
-    base = Keyframe.cut(frame, lens, state, np.zeros(len(channel_names())))
-    student = OnlineLearner(
-        UserModel.of((base,), Geometry.taught(shape, state)), Eyes.none(), Neutral(state.shape, 1)
-    )
-    fit = fit_face(student, scene, state.copy())
-    student.learn_eyes(fit.pyramid, state, shape, None)
-    read_eyes(student.eyes.component, fit.pyramid, student.eye_frames, state)
-    student.keep(base, at_once=True)
-    student.study_hard(1)
-    plain_score(student, scene, fit)
-    lower_face_symmetry(student.model, fit.pyramid, state)
-    pixels = mesh_pixels(student.likeness.geometry, state, lens)
-    taught_state(student, np.column_stack([pixels, shape[:MESH_POINTS, 2] * lens.focal / 50]), lens)
+    context = FrameContext(frame, lens, 0.0, Evidence.empty(len(layout.spacing)))
+    shape = layout.face.template[np.arange(478) % MESH_POINTS]
+    points = np.column_stack([lens.project(shape + np.array([0, 0, 50])), shape[:, 2] * lens.focal / 50])
+    learner, label = OnlineLearner.from_points(frame, lens, points, True), FaceLabel.of(points, lens)
+    fit = fit_by_label(learner, context, label, None)
+    learner.teach_components(label, fit.pyramid, fit.state, lens, range(4))
+    learner.log_label(label, fit.state, fit.measures, 0.0)
+    fit = fit_by_components(learner, context, fit.state)
+    assert fit.analysis is not None
+    read_face(learner, context, fit, fit.analysis, Cover([False] * 4, False), np.zeros(3))
+    learner.study_hard(1)
+    mesh_pixels(learner, fit.state, lens)
+    turn_by(fit.state.rotation, 0.0, 0.0, 0.0)

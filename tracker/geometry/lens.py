@@ -18,6 +18,10 @@ class Lens(NamedTuple):
         """`fov` is horizontal, in degrees."""
         return cls(width / 2 / math.tan(math.radians(fov) / 2), (width - 1) / 2, (height - 1) / 2)
 
+    def zoomed(self, zoom: float) -> "Lens":
+        """With e^zoom times the focal length."""
+        return Lens(self.focal * math.exp(zoom), self.centre_x, self.centre_y)
+
     def project(self, points: np.ndarray) -> np.ndarray:
         """Points (..., 3) in camera axes to pixels (..., 2)."""
         return self.focal * points[..., :2] / points[..., 2:] + (self.centre_x, self.centre_y)

@@ -44,3 +44,9 @@ def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         for j in range(3):
             matrix[i, j] = left[i, 0] * right[0, j] + left[i, 1] * right[1, j] + left[i, 2] * right[2, j]
     return matrix
+
+
+def small_turn(rotation: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """(3,): the axis of the turn from `start` to `rotation`, times the sine of its angle."""
+    between = rotation.dot(start.T)
+    return (between - between.T)[(2, 0, 1), (1, 2, 0)] / 2

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.geometry.lens import Lens
+from tracker.geometry.rotations import small_turn
 from tracker.hand.prototypes import cut_hand, hand_layout, hand_pyramid
 from tracker.hand.template import load_hand
 from tracker.ispm.model import Ispm
@@ -92,12 +93,6 @@ def fit_hand(frame: np.ndarray, lens: Lens, last: HandFit, move: np.ndarray, evi
 def palms_apart(fit: HandFit, rays: np.ndarray) -> np.ndarray:
     """(21,): how far each of a fit's points is from `rays`."""
     return np.hypot(*(fit.rays - rays).T) / fit.palm
-
-
-def small_turn(rotation: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """(3,): the axis of the turn from `start` to `rotation`, times the sine of its angle."""
-    between = rotation.dot(start.T)
-    return (between - between.T)[(2, 0, 1), (1, 2, 0)] / 2
 
 
 def false_tilt(fit: HandFit) -> np.ndarray:

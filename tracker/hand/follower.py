@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from tracker.geometry.lens import Lens
-from tracker.geometry.rotations import turn_by
-from tracker.hand.fit import HandFit, false_tilt, fit_hand, learn, palms_apart, small_turn
+from tracker.geometry.rotations import small_turn, turn_by
+from tracker.hand.fit import HandFit, false_tilt, fit_hand, learn, palms_apart
 from tracker.hand.heel import Heel
 from tracker.hand.identity import HandIdentity
 from tracker.hand.prototypes import LEVELS, facing_camera, hand_layout
@@ -36,7 +36,7 @@ class HandFollower:
 
     def __init__(self, smoothing: float) -> None:
         hand = load_hand()
-        self.channel_names, self.modes = tuple(hand.spec["channels"]), len(hand.modes)
+        self.channel_names = tuple(hand.spec["channels"])
         self.taught = False
         self.notice: str | None = None
         self._teacher, self._searches = HandTeacher(), SearchSchedule()
@@ -69,6 +69,9 @@ class HandFollower:
             self._seen, self._seen_at = fit, seconds
             self._searches.found(frame)
         return reading
+
+    def declare_rest(self) -> bool:
+        return False
 
     def close(self) -> None:
         self._teacher.close()
@@ -131,9 +134,11 @@ class HandFollower:
         position = view.position[2] * math.exp(self._pending[3]) * np.array([*self._heel.ray, 1])
         axes = np.zeros((6, 6))
         axes[:3, :3] = axes[3:, 3:] = facing_camera(view.rotation, position)
-        precision, weights = (axes / _DEVIATIONS**2).dot(axes.T), fit.keyframe.weights + view.weights
+        covariance, weights = (axes * _DEVIATIONS**2).dot(axes.T), fit.keyframe.weights + view.weights
         locate = fit.pixels(lens).copy
-        return Reading(view.rotation, position, precision, weights, fit.channels, min(limits), locate, jumped)
+        return Reading(
+            view.rotation, position, covariance, weights, fit.channels, min(limits), locate, jumped
+        )
 
     def _warm_up(self) -> None:
         """Run every kernel on an image of noise, so that no frame waits for Numba."""

@@ -14,7 +14,7 @@ from tracker.prototypes.cells import (
 )
 from tracker.prototypes.fitter import (
     Search,
-    cell_slopes,
+    cell_jacobian,
     cell_trust,
     cell_variance,
     descend,
@@ -119,7 +119,7 @@ def _stochastic_steps(
         place_cells(model, state.rotation, state.position, state.shape, first, first + batch, out)
         sample_cells(pyramid, level, cells, search.relight, out)
         compare_cells(cells, search.relight, search.noise, out)
-        slopes, found = cell_slopes(model, state, cells, out), out.cells[:, first : first + batch].copy()
+        slopes, found = cell_jacobian(model, state, cells, out), out.cells[:, first : first + batch].copy()
         variance = cell_variance(model, state, state.shape, cells)
         trust = cell_trust(found, variance, found[SHIFT_X : SHIFT_Y + 1], search.reweightings > 0)
         for k in range(len(gradient)):

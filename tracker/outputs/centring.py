@@ -24,6 +24,7 @@ class Centring:
     With the centre at rotation R0 and pivot p0, the pose is R0' R and R0' (p - p0). So it does not depend
     on where the camera stands. Its signs are Pose's: x is to the user's left, y down and z back.
 
+    It centres `Result.steady_pose`, so that nothing drifts or jumps as the tracker learns its straight ahead.
     A loss holds the last pose for `hold` seconds, then eases it to REST over `ease` seconds.
     `pivot` is the point whose position is reported, in cm in the head's axes.
     `follow_posture` lets the centre creep after a user who slowly shifts in the chair.
@@ -54,7 +55,7 @@ class Centring:
 
     def update(self, result: Result) -> Pose | None:
         """The centred pose, or None until there is a centre."""
-        now, pose = result.time, result.pose
+        now, pose = result.time, result.steady_pose
         if pose is None:
             self._recent.clear()
             return None if self._origin is None else self._without_face(now)

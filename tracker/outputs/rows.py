@@ -102,6 +102,8 @@ class CsvFile(Output):
 def _row(result: Result) -> str:
     head = f"{result.frame},{result.time:.6f},{result.state},{result.confidence:.4f}"
     values = (*(result.pose or (None,) * 6), *result.channels.values())
+    if result.target == "face":
+        values += result.gaze or (None, None)
     if None in values:
         return head + "".join("," if value is None else f",{value:.4f}" for value in values)
     return head + ",%.4f" * len(values) % values

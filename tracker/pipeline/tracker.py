@@ -16,41 +16,44 @@ from tracker.hand.follower import HandFollower
 from tracker.support.threads import one_thread
 from tracker.tracking.follower import Follower
 from tracker.tracking.pose_filter import PoseFilter
-from tracker.tracking.result import Pose, Result
+from tracker.tracking.result import Gaze, Pose, Result
 
 MAX_FRAME_SIDE = 8192
+USUAL_FOV = 60.0
 FOV_LIMITS = (10.0, 150.0)
 MAX_SMOOTHING = 10.0
 
 
 class Tracker:
-    """Follows one face or hand through the frames that it is given.
+    """The tracker of one face or hand, through the frames that it is given.
 
     `profile` is a file from `protopose calibrate`; it is read, and never rewritten. `fov` is the camera's
-    horizontal field of view in degrees. `smoothing` 0 turns smoothing off. With `live`, learning runs on a
-    thread of its own, so that no frame waits for it; without, the same frames always give the same Results.
+    horizontal field of view in degrees; without it, the lens is estimated from the face. `smoothing` 0 turns
+    smoothing off. With `live`, learning runs on a thread of its own, so that no frame waits for it; without,
+    the same frames always give the same Results.
     """
 
     def __init__(
         self,
         profile: str | PathLike[str] | Profile | None = None,
-        fov: float = 60,
+        fov: float | None = None,
         *,
         target: str = "face",
         smoothing: float = 1.0,
         live: bool = False,
     ) -> None:
-        if not (isinstance(fov, Real) and FOV_LIMITS[0] <= fov <= FOV_LIMITS[1]):
+        if fov is not None and not (isinstance(fov, Real) and FOV_LIMITS[0] <= fov <= FOV_LIMITS[1]):
             raise ProtoposeError(
                 "The field of view must be {:g} to {:g} degrees, not {!r}.".format(*FOV_LIMITS, fov)
             )
         if not (isinstance(smoothing, Real) and 0 <= smoothing <= MAX_SMOOTHING):
             raise ProtoposeError(f"Smoothing must be 0 to {MAX_SMOOTHING:g}, not {smoothing!r}.")
-        self._fov: float = float(fov)
+        self._lens_known: bool = fov is not None
+        self._fov: float = USUAL_FOV if fov is None else float(fov)
         self._target: str = target
         with one_thread():
             self._follower: Follower = self._new_follower(profile, live, float(smoothing))
-        self._filter: PoseFilter = PoseFilter(float(smoothing), self._follower.pivot, self._follower.modes)
+        self._filter: PoseFilter = PoseFilter(float(smoothing), self._follower.pivot)
         self._frames: int = 0
         self._seconds: float = -math.inf
         self._closed: bool = False
@@ -62,7 +65,9 @@ class Tracker:
             raise ProtoposeError(f"A profile must be a path, not {profile!r}.")
         if self._target == "face":
             return FaceFollower(
-                profile if isinstance(profile, Profile | None) else Profile.load(Path(profile)), live
+                profile if isinstance(profile, Profile | None) else Profile.load(Path(profile)),
+                live,
+                self._lens_known,
             )
         if self._target == "hand":
             if profile is not None:
@@ -81,7 +86,9 @@ class Tracker:
             nothing = dict.fromkeys(follower.channel_names)
             return Result(self._frames - 1, self._seconds, 0.0, None, nothing, lens, None, None, *about)
         rotation, position, values = self._filter.update(self._seconds, reading)
+        rotation, position = reading.zero.apply(rotation, position)
         pose = Pose.from_matrix(rotation, position)
+        gaze = None if reading.gaze is None else Gaze.from_axis(*rotation.dot(reading.gaze).tolist())
         channels = dict(zip(follower.channel_names, values.tolist(), strict=True))
         return Result(
             self._frames - 1,
@@ -89,11 +96,17 @@ class Tracker:
             reading.confidence,
             pose,
             channels,
-            lens,
+            lens.zoomed(reading.zoom),
             reading.weights,
             reading.locate,
             *about,
+            gaze,
+            reading.zero,
         )
+
+    def declare_rest(self) -> bool:
+        """Take the expression in the last frame as this user's resting face. False if it showed no face."""
+        return self._follower.declare_rest()
 
     def _checked(self, frame: np.ndarray, seconds: float) -> np.ndarray:
         if self._closed:

@@ -55,8 +55,16 @@ class Search(NamedTuple):
 @kernel
 def match(model: Model, pyramid: Pyramid, state: State, search: Search, out: Evidence) -> np.ndarray:
     """Improve `state` in place. Returns the last step's (6 + K, 6 + K) precision of the unknowns."""
+    return match_levels(model, pyramid, state, search, out, search.coarsest, search.finest)
+
+
+@kernel
+def match_levels(
+    model: Model, pyramid: Pyramid, state: State, search: Search, out: Evidence, first: int, last: int
+) -> np.ndarray:
+    """Part of a match, from level `first` down to `last`. The next part carries on with the same `out`."""
     precision = np.zeros((6 + len(state.shape), 6 + len(state.shape)))
-    for level in range(search.coarsest, search.finest - 1, -1):
+    for level in range(first, last - 1, -1):
         lo, hi = model.starts[level], model.starts[level + 1]
         cells = lo + np.nonzero(model.worth[lo:hi])[0]
         heeded = lo + np.nonzero(model.worth[lo : model.starts[min(level + 1, search.coarsest) + 1]])[0]
@@ -161,10 +169,10 @@ def cell_variance(model: Model, state: State, shape: np.ndarray, cells: np.ndarr
 
 
 @kernel
-def cell_slopes(model: Model, state: State, cells: np.ndarray, out: Evidence) -> np.ndarray:
+def cell_jacobian(model: Model, state: State, cells: np.ndarray, out: Evidence) -> np.ndarray:
     """(6 + K, 2, len(cells)): how each unknown moves each cell, in samples across and down."""
     n, rotation, placed, posed = len(cells), state.rotation, out.placed, out.posed
-    slopes = np.zeros((6 + len(state.shape), 2, n), _F)
+    jacobian = np.zeros((6 + len(state.shape), 2, n), _F)
     in_model = np.zeros((2, 3, n), _F)
     for row, i in enumerate(cells):
         if out.cells[FACING, i] <= 0:
@@ -179,9 +187,9 @@ def cell_slopes(model: Model, state: State, cells: np.ndarray, out: Evidence) ->
         for way in range(2):
             a, b = (vy * scale, -vx * scale) if way == 0 else (-uy * scale, ux * scale)
             c = -a * placed[0, 0, i] - b * placed[0, 1, i]
-            slopes[0, way, row], slopes[3, way, row] = y * c - z * b, a
-            slopes[1, way, row], slopes[4, way, row] = z * a - x * c, b
-            slopes[2, way, row], slopes[5, way, row] = x * b - y * a, c
+            jacobian[0, way, row], jacobian[3, way, row] = y * c - z * b, a
+            jacobian[1, way, row], jacobian[4, way, row] = z * a - x * c, b
+            jacobian[2, way, row], jacobian[5, way, row] = x * b - y * a, c
             for axis in range(3):
                 in_model[way, axis, row] = (
                     a * rotation[0, axis] + b * rotation[1, axis] + c * rotation[2, axis]
@@ -192,10 +200,10 @@ def cell_slopes(model: Model, state: State, cells: np.ndarray, out: Evidence) ->
             i = np.uint64(cells[row])
             x, y, z = flows[k, 0, 0, i], flows[k, 0, 1, i], flows[k, 0, 2, i]
             for way in range(2):
-                slopes[6 + k, way, row] = (
+                jacobian[6 + k, way, row] = (
                     in_model[way, 0, row] * x + in_model[way, 1, row] * y + in_model[way, 2, row] * z
                 )
-    return slopes
+    return jacobian
 
 
 @kernel
@@ -249,14 +257,18 @@ def descend(
 ) -> float:
     """Take one step on the evidence of `cells`. Returns how far it moved them: RMS, in samples."""
     n, count = len(cells), 6 + len(state.shape)
-    slopes = cell_slopes(model, state, cells, out)
+    jacobian = cell_jacobian(model, state, cells, out)
     found = np.empty((FACING + 1, n), _F)
     for entry in range(FACING + 1):
         for row, i in enumerate(cells):
             found[entry, row] = out.cells[entry, i]
     left = found[SHIFT_X : SHIFT_Y + 1].copy()
     step, shape, pulled = np.zeros(count), state.shape.copy(), np.empty((2, n), _F)
-    flat_slopes, flat_pulled, flat_left = slopes.reshape(count, 2 * n), pulled.ravel(), left.reshape(2 * n)
+    flat_jacobian, flat_pulled, flat_left = (
+        jacobian.reshape(count, 2 * n),
+        pulled.ravel(),
+        left.reshape(2 * n),
+    )
     shifts = found.ravel()
     trust = np.zeros((3, n), _F)
     for attempt in range(1 + (min(search.reweightings, 1) if caution else search.reweightings)):
@@ -266,13 +278,13 @@ def descend(
         trust = cell_trust(found, variance, left, search.reweightings > 0)
         for p in range(count):
             for i in range(n):
-                pulled[0, i] = trust[0, i] * slopes[p, 0, i] + trust[1, i] * slopes[p, 1, i]
-                pulled[1, i] = trust[1, i] * slopes[p, 0, i] + trust[2, i] * slopes[p, 1, i]
+                pulled[0, i] = trust[0, i] * jacobian[p, 0, i] + trust[1, i] * jacobian[p, 1, i]
+                pulled[1, i] = trust[1, i] * jacobian[p, 0, i] + trust[2, i] * jacobian[p, 1, i]
             step[p] = -_long_dot(flat_pulled, shifts)
             for q in range(p + 1):
                 total = _F(0)
                 for i in range(2 * n):
-                    total += flat_pulled[i] * flat_slopes[q, i]
+                    total += flat_pulled[i] * flat_jacobian[q, i]
                 precision[p, q] = precision[q, p] = total
         prior = shape_prior(model, shape)
         for p in range(count):
@@ -282,11 +294,16 @@ def descend(
                 precision[p, p] += 100 * caution
             if p >= 6:
                 step[p] -= prior[p - 6] * (state.shape[p - 6] - model.rest[p - 6])
+        for k in range(len(model.guide_pull)):
+            step[6 + k] += model.guide_pull[k]
+            for other in range(len(model.guide_pull)):
+                precision[6 + k, 6 + other] += model.guide_precision[k, other]
+                step[6 + k] -= model.guide_precision[k, other] * state.shape[other]
         solve_in_place(precision.copy(), step)
         for i in range(2 * n):
             flat_left[i] = shifts[i]
         for p in range(count):
-            amount, slope = _F(step[p]), flat_slopes[p]
+            amount, slope = _F(step[p]), flat_jacobian[p]
             for i in range(2 * n):
                 flat_left[i] += amount * slope[i]
         for k in range(len(shape)):

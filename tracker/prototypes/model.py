@@ -22,7 +22,7 @@ ACROSS, DOWN = (
 
 
 class Model(NamedTuple):
-    """Cells are stored level by level, finest first. Arrays are C-ordered float32 unless marked."""
+    """A prototype model. Cells are stored level by level, finest first. Arrays are float32 unless marked."""
 
     starts: np.ndarray  # (levels + 1,) int64: level k has cells starts[k] to starts[k + 1]
     frames: np.ndarray  # (3, 3, n): vector, axis, cell
@@ -37,6 +37,9 @@ class Model(NamedTuple):
     rest: np.ndarray  # (K,) float64: where the prior on the shape weights is centred
     stiffness: np.ndarray  # (K, 3) float64: that prior's precision, and its slopes above and below `rest`
     rivalry: np.ndarray = np.zeros((0, 0))  # (K, K) or empty: what each weight adds to another's upward slope
+    # Other evidence of the shape weights in one image, as a Gaussian: (K, K) and (K,) float64, or empty.
+    guide_precision: np.ndarray = np.zeros((0, 0))
+    guide_pull: np.ndarray = np.zeros(0)  # that precision times its mean
 
 
 class State(NamedTuple):
@@ -58,16 +61,31 @@ def degrees_between(a: State, b: State) -> float:
 @kernel
 def mesh_rays(mesh: np.ndarray, modes: np.ndarray, chosen: np.ndarray, state: State) -> np.ndarray:
     """(len(chosen), 2): x / z and y / z of some of the mesh's points."""
-    rays, point, seen = np.empty((len(chosen), 2)), np.empty(3), np.empty(3)
+    return rays_of(bent_points(mesh, modes, state.shape, chosen), state.rotation, state.position)
+
+
+@kernel
+def bent_points(mesh: np.ndarray, modes: np.ndarray, weights: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """(len(chosen), 3): some points of a mesh (V, 3), moved by its weighted modes (K, V, 3)."""
+    points = np.empty((len(chosen), 3))
     for row, i in enumerate(chosen):
         for axis in range(3):
-            point[axis] = mesh[i, axis]
+            total = mesh[i, axis]
             for k in range(len(modes)):
-                point[axis] += state.shape[k] * modes[k, i, axis]
+                total += weights[k] * modes[k, i, axis]
+            points[row, axis] = total
+    return points
+
+
+@kernel
+def rays_of(points: np.ndarray, rotation: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """(n, 2): x / z and y / z of points (n, 3) in a pose."""
+    rays, seen = np.empty((len(points), 2)), np.empty(3)
+    for row in range(len(points)):
         for axis in range(3):
-            seen[axis] = state.position[axis]
+            seen[axis] = position[axis]
             for other in range(3):
-                seen[axis] += state.rotation[axis, other] * point[other]
+                seen[axis] += rotation[axis, other] * points[row, other]
         rays[row, 0], rays[row, 1] = seen[0] / seen[2], seen[1] / seen[2]
     return rays
 

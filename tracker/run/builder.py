@@ -63,7 +63,6 @@ class Run:
         # A camera or stream shows the user as they are now. A recording, even in real time, may show anyone.
         self.shows_user = isinstance(source, Reconnecting)
         self._saved = options.saved_tracking if self.shows_user else TrackingSettings()
-        self._fov = 60.0 if options.fov is None else options.fov
         self._learned: Profile | None = None
 
     def tracker(self) -> "Tracker":
@@ -72,13 +71,13 @@ class Run:
         options = self.options
         smoothing = self._saved.smoothing if options.smoothing is None else options.smoothing
         return Tracker(
-            self._profile(), self._fov, target=options.target, smoothing=smoothing, live=self.source.live
+            self._profile(), options.fov, target=options.target, smoothing=smoothing, live=self.source.live
         )
 
     def calibration(self) -> "Calibration":
         from tracker.calibration.calibrator import Calibration
 
-        return Calibration(self._fov, live=self.source.live)
+        return Calibration(self.options.fov, live=self.source.live)
 
     def csv(self, path: Path | None) -> CsvFile:
         """A `path` of None is standard output."""

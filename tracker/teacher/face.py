@@ -52,6 +52,11 @@ class FaceTeacher:
             return None
         return region.uncrop(self._mesh.points(), mesh.SIDE)
 
+    def relabel(self, frame: np.ndarray, rough: np.ndarray) -> np.ndarray | None:
+        """Points as `label` gives them, from `rough` ones. A label leans to its crop, which is set twice."""
+        better = self.label(frame, Region.around_face(rough))
+        return None if better is None else self.label(frame, Region.around_face(better))
+
     def label_photograph(self, image: np.ndarray) -> np.ndarray | None:
         """The points of the largest face in a lone image, as `label` gives them."""
         for region in self.find(image) or self.find(image, far=True):

@@ -6,28 +6,37 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tracker.geometry.lens import Lens
+from tracker.tracking.zero import NO_CHANGE, Zero
 
 
 class Reading(NamedTuple):
-    """One frame, before smoothing."""
+    """What a follower measured in one frame, before smoothing."""
 
     rotation: np.ndarray  # (3, 3)
     position: np.ndarray  # (3,), cm
-    precision: np.ndarray  # of (turn 3, move 3, any other unknowns)
+    covariance: np.ndarray  # (6, 6), of the error in the turn and the move that changes from frame to frame
     weights: np.ndarray  # (K,), the ISPM's, 0 at rest
     channels: np.ndarray  # in the order of `Follower.channel_names`
     confidence: float
     locate: Callable[[], np.ndarray]  # makes the landmarks, in pixels
     jumped: bool = False  # whether it is not to be smoothed with the frames before
+    gaze: np.ndarray | None = (
+        None  # (3,), in the head's axes: where its z axis would point if it were the eyes
+    )
+    zero: Zero = NO_CHANGE  # takes the pose from the axes that tracking began with to the best known now
+    zoom: float = 0.0  # the log of the focal length that was used, over the one that was given
 
 
 class Follower(Protocol):
+    """The tracker of one kind of object."""
+
     channel_names: tuple[str, ...]
-    modes: int  # K
     pivot: np.ndarray  # (3,), the joint that the object turns on, in its own axes
     taught: bool  # whether the teacher ran on the last frame
     notice: str | None  # for the user, from the last frame
 
     def follow(self, frame: np.ndarray, lens: Lens, seconds: float) -> Reading | None: ...
+
+    def declare_rest(self) -> bool: ...
 
     def close(self) -> None: ...

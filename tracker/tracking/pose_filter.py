@@ -1,10 +1,10 @@
-"""Steadying a pose without delaying it: a Kalman filter that chooses its own process noise at each frame.
+"""Steadying a pose without delaying it: a Kalman filter that estimates its own process noise at each frame.
 
-A fit knows where a face is in the image far better than how it is turned. A head turns on its neck, so a
-real turn moves the face too, and is seen at once. A change of angle that leaves the face where it was is
-noise or, if it comes with a change of expression, a leak from that expression, which the filter learns.
+A fit knows where an object is in the image far better than how it is turned. A head or a hand turns on a
+joint, so a real turn moves it too, and is seen at once. A change of angle that leaves it where it was must
+stand out from the fit's own noise to be believed.
 
-The state is an error about the last pose (turn 3, move 3), its velocity (6), and the K modes' leaks.
+The state is an error about the last pose (turn 3, move 3) and its velocity (6).
 Angles are radians, lengths cm, and time is in frames of 1/30 s.
 """
 
@@ -13,53 +13,46 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.geometry.linear import solve_in_place
-from tracker.geometry.rotations import turn_by
+from tracker.geometry.rotations import product, turn_by
 from tracker.support.compiled import kernel
 from tracker.tracking.follower import Reading
 
 _FRAME = 1 / 30
-_LONGEST_GAP = 15.0  # after which a pose is taken as it comes
-_NOISE_SHARE = 0.8  # of the fit's covariance; the rest does not change from frame to frame
-_NOISE_MARGIN = 2.0  # times the noise that is measured at rest
-# Process noise is a kick to the turn about the pivot and one to the pivot's place, each from a ladder.
-_RUNGS, _RUNG_RATIO, _LEAST_TURN, _LEAST_SLIDE = 9, 3.0, 4e-5, 1.2e-4
-_FIRST_STEP_UP, _STEP_UP = 3.0, 1.5  # the cost of climbing, in -2 log likelihood
-_SPIN, _SPIN_COST = 0.007, 12.0  # a rarer kick: a small turn that is not about the pivot
-_KICK_KEPT, _SPEED_KEPT = 0.6, 0.9  # of a kick, as velocity; of a velocity, a frame later
-_LEAK, _LEAK_DRIFT = 0.012, 0.008  # standard deviations, for a full expression
-_SKIN_SLIDE = (0.01, 0.02, 0.15)  # cm by which a full expression seems to move the head
-_LEAST_WEIGHT = 0.08  # a smaller shape weight is noise, and leaks nothing
-_STILL = 0.002  # leaks are learned below this speed...
-_LEAK_TRAVEL = 0.1  # ...and forgotten over this much turning
-_ARM = 10.0  # cm; a move of this much counts as a turn of 1
-_QUICK_CHANGE, _CHANNEL_RATE = 0.1, 0.4
+_LONGEST_GAP = 15.0  # frames, after which a pose is taken as it comes
+_LARGEST_TURN = 0.7  # and the same for a pose that is further than this from the prediction
+# The process noise has a level for turning and a level for sliding. Each is one of a geometric series.
+_LEVELS, _LEVEL_RATIO, _LEAST_TURN, _LEAST_SLIDE = 9, 3.0, 1.5e-5, 9e-5
+_FIRST_LEVEL = 2.0
+_RISE_COST, _FALL_COST = 3.0, 2.5  # of a change of one level between frames, in -2 log likelihood
+_PIVOT_DOUBT = 1.5  # cm; a turn about a joint that is further off is a turn and a slide together
+_DEPTH_FREEDOM = 2.3  # how much more freely than sideways the object slides in depth
+_VELOCITY_SHARE, _VELOCITY_KEPT = 0.6, 0.7  # of the process noise, that lasts; of a velocity, a frame later
+_QUICK_CHANGE, _CHANNEL_RATE = (
+    0.1,
+    0.4,
+)  # a channel follows this change at once, and smaller ones at this rate
 
 
 class _Belief(NamedTuple):
+    """The filter's estimate. It is changed in place."""
+
     rotation: np.ndarray  # (3, 3)
     position: np.ndarray  # (3,)
-    state: np.ndarray  # (12 + K,)
-    spread: np.ndarray  # its covariance
-    rungs: np.ndarray  # (2,) int64
-    weights: np.ndarray  # (K,), of the last frame
-    noise_share: np.ndarray  # (1,), of the expected noise that a still, resting face shows
+    velocity: np.ndarray  # (6,)
+    covariance: np.ndarray  # (12, 12)
+    levels: np.ndarray  # (2,), of turning and of sliding
 
 
 class PoseFilter:
-    """`pivot` (3,) is the joint that the object turns on, in its own axes. `strength` 1 is the default."""
+    """A filter for one object. `pivot` (3,) is its joint, in its own axes. `strength` 1 is the default."""
 
-    def __init__(self, strength: float, pivot: np.ndarray, modes: int) -> None:
+    def __init__(self, strength: float, pivot: np.ndarray) -> None:
         self._strength, self._pivot = strength, np.array(pivot, float)
-        spread = np.diag([0.0] * 12 + [_LEAK**2] * modes)
-        rungs = np.zeros(2, np.int64)
-        self._belief = _Belief(
-            np.eye(3), np.zeros(3), np.zeros(12 + modes), spread, rungs, np.zeros(modes), np.ones(1)
-        )
+        self._belief = _Belief(np.eye(3), np.zeros(3), np.zeros(6), np.zeros((12, 12)), np.zeros(2))
         self._seconds, self._channels = -np.inf, np.zeros(0)
-        # Loads the kernels now, and leaves nothing behind, since the next reading comes after a gap.
+        # Loads the kernels now. It leaves nothing behind, since the next reading comes after a gap.
         self.update(
-            -1e18,
-            Reading(np.eye(3), np.zeros(3), np.eye(6), np.zeros(modes), np.zeros(1), 0, self._pivot.copy),
+            -1e18, Reading(np.eye(3), np.zeros(3), np.eye(6), np.zeros(1), np.zeros(1), 0, np.eye(2).copy)
         )
 
     def update(self, seconds: float, reading: Reading) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -69,8 +62,8 @@ class PoseFilter:
         frames = np.inf if reading.jumped else max((seconds - self._seconds) / _FRAME, 0.01)
         if frames > _LONGEST_GAP:
             self._channels = reading.channels.copy()
-        self._seconds = seconds
-        _filter(self._belief, *reading[:4], self._pivot, frames, self._strength)
+        self._seconds, noise = seconds, reading.covariance * self._strength**2
+        _filter(self._belief, reading.rotation, reading.position, noise, self._pivot, frames)
         _ease(self._channels, reading.channels, frames / self._strength)
         return self._belief.rotation, self._belief.position, self._channels
 
@@ -90,80 +83,61 @@ def _filter(
     belief: _Belief,
     rotation: np.ndarray,
     position: np.ndarray,
-    precision: np.ndarray,
-    weights: np.ndarray,
+    noise: np.ndarray,
     pivot: np.ndarray,
     frames: float,
-    strength: float,
 ) -> None:
-    state, spread, size = belief.state, belief.spread, len(belief.state)
-    noise = _inverse_corner(precision)
-    for m, weight in enumerate(weights):
-        weight = np.sign(weight) * max(abs(weight) - _LEAST_WEIGHT, 0.0)
-        if spread[12 + m, 12 + m] < _LEAK**2:
-            spread[12 + m, 12 + m] += _LEAK_DRIFT**2 * abs(weight - belief.weights[m])
-        belief.weights[m] = weight
-    noise *= _NOISE_SHARE * strength**2
-    if frames > _LONGEST_GAP:
+    covariance, innovation, expected = belief.covariance, np.empty(6), noise.copy()
+    if frames <= _LONGEST_GAP:
+        _predict(belief, frames)
+    between = product(rotation, belief.rotation.T.copy())
+    angle = np.arccos(min(max((between[0, 0] + between[1, 1] + between[2, 2] - 1) / 2, -1.0), 1 - 1e-12))
+    if frames > _LONGEST_GAP or angle > _LARGEST_TURN:
         _restart(belief, rotation, position, noise)
         return
-    still = _predict(belief, frames)
-
-    observe, surprise = np.zeros((6, size)), np.zeros((6, 1))
-    between = _times(rotation, belief.rotation.T.copy())
     for i in range(3):
-        surprise[i, 0] = (between[(i + 2) % 3, (i + 1) % 3] - between[(i + 1) % 3, (i + 2) % 3]) / 2
-        surprise[3 + i, 0] = position[i] - belief.position[i]
-    if between[0, 0] + between[1, 1] + between[2, 2] < 2.5:  # over 40 degrees is no small error
-        _restart(belief, rotation, position, noise)
-        return
+        innovation[i] = (between[(i + 2) % 3, (i + 1) % 3] - between[(i + 1) % 3, (i + 2) % 3]) / 2
+        innovation[i] *= angle / np.sin(angle)
+        innovation[3 + i] = position[i] - belief.position[i]
     for i in range(6):
-        observe[i, i] = 1
-        # Expressions are symmetric, so they leak into pitch, and into the move that keeps the face in place.
-        for m, weight in enumerate(belief.weights):
-            leak = weight * noise[i, 0] / noise[0, 0]
-            surprise[i, 0] -= leak * state[12 + m]
-            observe[i, 12 + m] = leak * still
-    expression = np.abs(belief.weights).max()
-    for axis in range(3):
-        noise[3 + axis, 3 + axis] += (expression * _SKIN_SLIDE[axis]) ** 2
-    if still and expression < _LEAST_WEIGHT:  # the noise is then there to be measured
-        measured = (surprise[0, 0] ** 2 / noise[0, 0] + surprise[1, 0] ** 2 / noise[1, 1]) / 2 * strength**2
-        share = belief.noise_share[0]
-        belief.noise_share[0] = min(
-            max(share + 0.1 * (min(_NOISE_MARGIN * measured, 4 * share) - share), 0.05), 1.0
-        )
-        noise *= share
-    expected = _times(observe, _times(observe, spread).T.copy())
-    _add(expected, 0, 0, 1.0, noise)
-
-    kick = _likeliest_kick(belief, expected, surprise, pivot, frames)
-    _add(expected, 0, 0, 1.0, kick)
-    _add(spread, 0, 0, 1.0, kick)
-    _add(spread, 0, 6, _KICK_KEPT / frames, kick)
-    _add(spread, 6, 0, _KICK_KEPT / frames, kick)
-    _add(spread, 6, 6, _KICK_KEPT / frames**2, kick)
-    seen = _times(observe, spread)
-    gain = _times(_inverse_corner(expected), seen).T.copy()
-    step, explained = _times(gain, surprise), _times(gain, seen)
-    for i in range(size):
-        state[i] = state[i] + step[i, 0] if i < 12 else min(max(state[i] + step[i, 0], -3 * _LEAK), 3 * _LEAK)
+        for j in range(6):
+            expected[i, j] += covariance[i, j]
+    process_noise, lasting = (
+        _process_noise(belief, expected, innovation, pivot, frames),
+        _VELOCITY_SHARE / frames,
+    )
+    for i in range(6):
+        for j in range(6):
+            expected[i, j] += process_noise[i, j]
+            covariance[i, j] += process_noise[i, j]
+            covariance[i, 6 + j] += lasting * process_noise[i, j]
+            covariance[6 + i, j] += lasting * process_noise[i, j]
+            covariance[6 + i, 6 + j] += lasting / frames * process_noise[i, j]
+    observed, step = covariance[:, :6].copy(), np.zeros(12)
+    for i in range(12):
+        gain = observed[i].copy()
+        solve_in_place(expected.copy(), gain)
+        for k in range(6):
+            step[i] += gain[k] * innovation[k]
         for j in range(i + 1):
-            spread[i, j] = spread[j, i] = spread[i, j] - (explained[i, j] + explained[j, i]) / 2
-    _move(belief, state, 1.0)
-    state[:6] = 0
+            for k in range(6):
+                covariance[i, j] -= gain[k] * observed[j, k]
+            covariance[j, i] = covariance[i, j]
+    _move(belief, step, 1.0)
+    for i in range(6):
+        belief.velocity[i] += step[6 + i]
 
 
 @kernel
 def _restart(belief: _Belief, rotation: np.ndarray, position: np.ndarray, noise: np.ndarray) -> None:
+    belief.velocity[:], belief.covariance[:], belief.levels[:] = 0, 0, _FIRST_LEVEL
+    for i in range(6):
+        for j in range(6):
+            belief.covariance[i, j] = noise[i, j]
     for i in range(3):
         belief.position[i] = position[i]
         for j in range(3):
             belief.rotation[i, j] = rotation[i, j]
-    belief.state[:], belief.spread[:], belief.rungs[:] = 0, 0, 2
-    _add(belief.spread, 0, 0, 1.0, noise)
-    for m in range(12, len(belief.state)):
-        belief.spread[m, m] = _LEAK**2
 
 
 @kernel
@@ -174,99 +148,78 @@ def _move(belief: _Belief, by: np.ndarray, times: float) -> None:
 
 
 @kernel
-def _predict(belief: _Belief, frames: float) -> bool:
-    """Carry the belief forward. Returns whether the object is still enough for leaks to be learned."""
-    state, spread, size = belief.state, belief.spread, len(belief.state)
-    kept, speed = _SPEED_KEPT**frames, 0.0
-    onward = np.eye(size)
+def _predict(belief: _Belief, frames: float) -> None:
+    covariance, kept = belief.covariance, _VELOCITY_KEPT**frames
     for i in range(6):
-        onward[i, 6 + i], onward[6 + i, 6 + i] = frames * kept, kept
-        state[6 + i] *= kept
-        speed += (state[6 + i] / (1.0 if i < 3 else _ARM)) ** 2
-    still = speed < _STILL**2
-    remembered = 1.0 if still else np.exp(-np.sqrt(speed) * frames / _LEAK_TRAVEL)
-    for m in range(12, size):
-        state[m], onward[m, m] = state[m] * remembered, remembered
-    carried = _times(onward, _times(onward, spread).T.copy())
-    for i in range(size):
-        for j in range(size):
-            spread[i, j] = carried[i, j] if still or (i < 12) == (j < 12) else 0.0
-        spread[i, i] += (1 - remembered**2) * _LEAK**2 * (i >= 12)
-    _move(belief, state[6:], frames)
-    return still
+        belief.velocity[i] *= kept
+        for j in range(12):
+            covariance[6 + i, j] *= kept
+            covariance[i, j] += frames * covariance[6 + i, j]
+    for i in range(12):
+        for j in range(6):
+            covariance[i, 6 + j] *= kept
+            covariance[i, j] += frames * covariance[i, 6 + j]
+    _move(belief, belief.velocity, frames)
 
 
 @kernel
-def _likeliest_kick(
-    belief: _Belief, expected: np.ndarray, surprise: np.ndarray, pivot: np.ndarray, frames: float
+def _process_noise(
+    belief: _Belief, expected: np.ndarray, innovation: np.ndarray, pivot: np.ndarray, frames: float
 ) -> np.ndarray:
-    """(6, 6): the process noise that best explains `surprise`. Rungs fall by one a frame at most."""
-    arm = _times(belief.rotation, pivot.reshape(3, 1))
-    swing, sliding = np.zeros((3, 6)), np.zeros((6, 6))
-    for i in range(3):
-        j, k = (i + 1) % 3, (i + 2) % 3
-        swing[i, i], swing[i, 3 + j], swing[i, 3 + k], sliding[3 + i, 3 + i] = 1, arm[k, 0], -arm[j, 0], 1
-    turning = _times(swing.T.copy(), swing)
-    spinning, resting = np.eye(6) - sliding, np.abs(belief.weights).max() < _LEAST_WEIGHT / 2
-    was_turn, was_slide = belief.rungs[0], belief.rungs[1]
-    least, best, kick, trial, solved = (
-        np.inf,
-        np.zeros((6, 6)),
-        np.empty((6, 6)),
-        np.empty((6, 6)),
-        np.empty(6),
-    )
-    lowest_turn, lowest_slide = max(was_turn - 1, 0), max(was_slide - 1, 0)
-    for turn in range(lowest_turn, _RUNGS):
-        for slide in range(max(lowest_slide, turn - 1), _RUNGS):
-            climb = max(turn - was_turn, 0) + max(slide - was_slide, 0)
-            for spin in range(2 if climb == 0 and resting else 1):
-                a = (_LEAST_TURN * _RUNG_RATIO**turn * frames) ** 2
-                b = (_LEAST_SLIDE * _RUNG_RATIO**slide * frames) ** 2
-                for i in range(6):
-                    solved[i] = surprise[i, 0]
-                    for j in range(6):
-                        kick[i, j] = a * turning[i, j] + b * sliding[i, j] + spin * _SPIN**2 * spinning[i, j]
-                        trial[i, j] = expected[i, j] + kick[i, j]
-                solve_in_place(trial, solved)
-                cost, root = _STEP_UP * climb + _FIRST_STEP_UP * (climb > 0) + _SPIN_COST * spin, 1.0
-                for i in range(6):
-                    cost, root = cost + solved[i] * surprise[i, 0], root * trial[i, i]
-                if cost - 2 * np.log(root) < least:
-                    least, belief.rungs[0], belief.rungs[1] = cost - 2 * np.log(root), turn, slide
-                    best, kick = kick, best
-    return best
-
-
-@kernel
-def _add(matrix: np.ndarray, row: int, column: int, amount: float, block: np.ndarray) -> None:
+    """(6, 6), at the posterior mean of the two levels. Unlike a choice, a mean cannot stick and jump."""
+    turning, sliding = _motions(belief.rotation, pivot)
+    was_turn, was_slide = belief.levels[0], belief.levels[1]
+    costs, trial, solved = np.full((_LEVELS, _LEVELS), np.inf), np.empty((6, 6)), np.empty(6)
+    for turn in range(max(int(was_turn) - 1, 0), _LEVELS):
+        for slide in range(max(int(was_slide) - 1, 0), _LEVELS):
+            a, b = _variances(turn, slide, frames)
+            for i in range(6):
+                solved[i] = innovation[i]
+                for j in range(i + 1):
+                    trial[i, j] = expected[i, j] + a * turning[i, j] + b * sliding[i, j]
+            cost, root = solve_in_place(trial, solved), 1.0
+            for i in range(6):
+                root *= trial[i, i]
+            for change in (turn - was_turn, slide - was_slide):
+                cost += max(_RISE_COST * change, -_FALL_COST * change)
+            costs[turn, slide] = cost - 2 * np.log(root)
+    least, total, mean_turn, mean_slide = costs.min(), 0.0, 0.0, 0.0
+    for turn in range(_LEVELS):
+        for slide in range(_LEVELS):
+            weight = np.exp((least - costs[turn, slide]) / 2)
+            total, mean_turn, mean_slide = (
+                total + weight,
+                mean_turn + weight * turn,
+                mean_slide + weight * slide,
+            )
+    if total > 0:
+        belief.levels[0], belief.levels[1] = mean_turn / total, mean_slide / total
+    a, b = _variances(belief.levels[0], belief.levels[1], frames)
     for i in range(6):
         for j in range(6):
-            matrix[row + i, column + j] += amount * block[i, j]
+            trial[i, j] = a * turning[i, j] + b * sliding[i, j]
+    return trial
 
 
 @kernel
-def _times(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """a @ b, for small matrices of which `a` is mostly zeros."""
-    product = np.zeros((len(a), b.shape[1]))
-    for i in range(len(a)):
-        for k in range(len(b)):
-            if a[i, k]:
-                for j in range(b.shape[1]):
-                    product[i, j] += a[i, k] * b[k, j]
-    return product
+def _variances(turn: float, slide: float, frames: float) -> tuple[float, float]:
+    return (_LEAST_TURN * _LEVEL_RATIO**turn * frames) ** 2, (
+        _LEAST_SLIDE * _LEVEL_RATIO**slide * frames
+    ) ** 2
 
 
 @kernel
-def _inverse_corner(matrix: np.ndarray) -> np.ndarray:
-    """The first 6 x 6 of a symmetric matrix's inverse."""
-    reduced = matrix.copy()
-    for last in range(len(matrix) - 1, 5, -1):
-        for i in range(last):
-            share = reduced[last, i] / reduced[last, last]
-            for j in range(last):
-                reduced[i, j] -= share * reduced[last, j]
-    corner = np.eye(6)
-    for row in corner:
-        solve_in_place(reduced[:6, :6].copy(), row)
-    return corner
+def _motions(rotation: np.ndarray, pivot: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The covariances (6, 6) of a unit turn about the pivot, and of a unit slide."""
+    swing, turning, sliding = np.zeros((3, 6)), np.zeros((6, 6)), np.zeros((6, 6))
+    for k in range(3):
+        arm = rotation[k, 0] * pivot[0] + rotation[k, 1] * pivot[1] + rotation[k, 2] * pivot[2]
+        i, j = (k + 1) % 3, (k + 2) % 3
+        swing[k, k], swing[i, 3 + j], swing[j, 3 + i] = 1, arm, -arm
+        sliding[3 + k, 3 + k] = _DEPTH_FREEDOM**2 if k == 2 else 1.0
+    for i in range(6):
+        for j in range(6):
+            turning[i, j] = _PIVOT_DOUBT**2 * sliding[i, j]
+            for k in range(3):
+                turning[i, j] += swing[k, i] * swing[k, j]
+    return turning, sliding

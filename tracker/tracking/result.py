@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from tracker.geometry.lens import Lens
+from tracker.tracking.zero import NO_CHANGE, Zero
 
 
 class Pose(NamedTuple):
@@ -48,6 +49,18 @@ class Pose(NamedTuple):
         return np.array(self[3:])
 
 
+class Gaze(NamedTuple):
+    """Where the eyes look: degrees against the camera's axes, with the signs of the head's yaw and pitch."""
+
+    yaw: float
+    pitch: float
+
+    @classmethod
+    def from_axis(cls, x: float, y: float, z: float) -> "Gaze":
+        """From the eyes' z axis, which points back into the head."""
+        return cls(math.degrees(math.atan2(x, z)), math.degrees(math.atan2(y, math.hypot(x, z))))
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Result:
     """What was measured in one frame. When lost, `pose`, `weights`, `landmarks` and channels are None."""
@@ -63,10 +76,19 @@ class Result:
     taught: bool = False  # whether the teacher ran on this frame
     notice: str | None = None  # something to tell the user, once
     target: str = "face"
+    gaze: Gaze | None = None  # of a face
+    zero: Zero = NO_CHANGE  # how far learning has moved the pose's axes since this person was first seen
 
     @property
     def state(self) -> Literal["tracking", "lost"]:
         return "lost" if self.pose is None else "tracking"
+
+    @property
+    def steady_pose(self) -> Pose | None:
+        """The pose in the axes that tracking began with. Learning never moves these, so centre on this."""
+        if self.pose is None or self.zero == NO_CHANGE:
+            return self.pose
+        return Pose.from_matrix(*self.zero.undo(self.pose.rotation, self.pose.position))
 
     @property
     def landmarks(self) -> np.ndarray | None:
@@ -86,6 +108,8 @@ class Result:
         row["confidence"] = self.confidence
         row.update(zip(Pose._fields, self.pose or (None,) * 6, strict=True))
         row.update(self.channels)
+        if self.target == "face":
+            row["gaze_yaw"], row["gaze_pitch"] = self.gaze or (None, None)
         return row
 
 

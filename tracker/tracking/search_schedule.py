@@ -25,6 +25,8 @@ def _is_other_scene(a: np.ndarray, b: np.ndarray, alike: float = _SAME_SCENE) ->
 
 
 class SearchSchedule:
+    """A schedule of searches, from thumbnails of the scene with and without the target."""
+
     def __init__(self) -> None:
         self.searches = 0  # since the target was lost
         self.thorough = True  # whether this search should also use means that cost more

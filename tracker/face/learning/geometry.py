@@ -1,4 +1,4 @@
-"""Correcting the teacher's depth and the shipped flows from where the grey levels put each cell.
+"""Bundle adjustment: correcting depth, the lens and the flows from where the grey levels put each cell.
 
 Each keyframe's own pose and shape weights are solved with them, so neither is taken on trust.
 F keyframes, m fine cells, K modes, P = 6 + K.
@@ -8,10 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.face.layout import Layout
+from tracker.face.layout import FaceLayout
 
-_LEAST_TURN = 4.0  # degrees from the base view; from twice this a keyframe has its full say on depth
+_LEAST_TURN = 4.0  # degrees from the mean view; from twice this a keyframe has its full say on depth
+# Radians about x, y and z. The teacher errs by three times this, but the cells overstate their case as much.
+_TAUGHT_TURN = np.radians([0.6, 0.4, 1.0])
+_TAUGHT_VIEWS = 4.0  # that count at that precision, however many there are
+_TAUGHT_OUTLIER = np.radians(6.0)  # a keyframe's label that is further off than this hardly counts
 _EXPRESSION_DOUBT = 2.0
+# Of the log of the focal length. It allows for cells whose errors are not independent.
+_ZOOM_PRECISION = 800.0
 _MOST_FIX = 2.0  # prior standard deviations; a cell that wants more has caught hold of something else
 _SHOWN = 0.4  # the shape weight from which a keyframe teaches that mode's flow
 _ROUGH_SHARE = 0.5  # of a flow's prior variance: the part that neighbouring cells do not share
@@ -19,58 +25,98 @@ _LASTING_SHARE = 0.1  # and the part that stays, since no two smiles are alike
 
 
 class Sightings(NamedTuple):
-    """The fine cells in every keyframe, whitened: each row has unit noise. float32."""
+    """What the fine cells show in every keyframe. float32; whitened rows have unit noise."""
 
-    slopes: np.ndarray  # (F, P, 2, m), of the shifts in the keyframe's unknowns
-    shifts: np.ndarray  # (F, 2, m)
-    moves: np.ndarray  # (F, 3, 2, m), of the shifts in a cell's own place, in the head's axes
-    shapes: np.ndarray  # (F, K)
-    priors: np.ndarray  # (F, K), precision of the shape weights
+    jacobians: np.ndarray  # (F, P, 2, m), whitened: of the shifts in the keyframe's unknowns
+    shifts: np.ndarray  # (F, 2, m), whitened
+    moves: np.ndarray  # (F, 4, 2, m): of the shifts in a cell's place in the head's axes, then in the zoom
+    roots: np.ndarray  # (F, 3, m): the matrix [[a, b], [0, c]] that whitens each cell
+    shapes: np.ndarray  # (F, K), from rest
+    priors: np.ndarray  # (F, K, K): the precision of what else is known of the shape weights
+    prior_gradients: np.ndarray  # (F, K)
+    disagreements: np.ndarray  # (F, 3): the turn from the teacher's pose to the keyframe's
 
     @classmethod
     def empty(cls, frames: int, modes: int, cells: int) -> "Sightings":
-        shapes = (6 + modes, 2, cells), (2, cells), (3, 2, cells), (modes,), (modes,)
+        of_cells = (6 + modes, 2, cells), (2, cells), (4, 2, cells), (3, cells)
+        shapes = *of_cells, (modes,), (modes, modes), (modes,), (3,)
         return cls(*(np.zeros((frames, *shape), np.float32) for shape in shapes))
+
+    def whitened(self, rows: np.ndarray) -> np.ndarray:
+        """Of (F, r, 2, m)."""
+        a, b, c = self.roots.transpose(1, 0, 2)[:, :, None]
+        return np.stack([a * rows[:, :, 0] + b * rows[:, :, 1], c * rows[:, :, 1]], axis=2)
+
+
+class DepthStep(NamedTuple):
+    """One Gauss-Newton step of the bundle adjustment."""
+
+    depth: np.ndarray  # (m,), the new offsets
+    held: np.ndarray  # (m,): how firmly the keyframes hold each, as a precision
+    zoom: float  # the change in the log of the focal length
+    own_steps: np.ndarray  # (F, P), of each keyframe's unknowns
 
 
 def refine_depth(
-    seen: Sightings, turns: np.ndarray, rays: np.ndarray, depth: np.ndarray, rest: np.ndarray, layout: Layout
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """One Gauss-Newton step on the cells' offsets `depth` (m,) along `rays` (3, m), applied to `seen` too.
+    seen: Sightings,
+    turns: np.ndarray,
+    shares: np.ndarray,
+    rays: np.ndarray,
+    depth: np.ndarray,
+    zoom_to_prior: float | None,
+    layout: FaceLayout,
+) -> DepthStep:
+    """Step the cells' offsets `depth` (m,) along `rays` (3, m), and the lens, and apply that to `seen` too.
 
-    `turns` (F,) are the keyframes' degrees from the base view.
-    Returns the new offsets, how firmly the keyframes hold each (a precision), and their own steps (F, P).
+    `turns` (F,) are the keyframes' degrees from the mean view, and `shares` (F, m) their parts in the mean
+    texture. `zoom_to_prior` would take the lens to its prior; it is None if the lens is known.
     """
-    along = np.einsum("fawm,am->fwm", seen.moves, rays.astype(np.float32))
-    frames, count = seen.slopes.shape[:2]
-    flat = seen.slopes.reshape(frames, count, -1)
+    along = np.einsum("fawm,am->fwm", seen.moves[:, :3], rays.astype(np.float32))
+    both = np.stack([along, seen.moves[:, 3] * (zoom_to_prior is not None)], axis=1)
+    # The mean texture will follow what all its keyframes do together, so only their differences count.
+    along, zooming = seen.whitened(both - np.einsum("frwm,fm->rwm", both, shares)).transpose(1, 0, 2, 3)
+    frames, count, _, cells = seen.jacobians.shape
+    flat = seen.jacobians.reshape(frames, count, -1)
     own = (flat @ flat.transpose(0, 2, 1)).astype(float)
-    own[:, range(count), range(count)] += np.hstack([np.full((frames, 6), 1e-3), seen.priors])
-    own += 1e-6 * own * np.eye(count)  # more than the rounding of float32
-    unmix = np.linalg.inv(np.linalg.cholesky(own)).astype(np.float32)
-    cross = unmix @ np.einsum("fpwm,fwm->fpm", seen.slopes, along)  # (F, P, m)
+    own[:, 6:, 6:] += seen.priors
+    own += (1e-6 * own + 1e-3) * np.eye(count)  # more than the rounding of float32
+    cross = [np.einsum("fpwm,fwm->fpm", seen.jacobians, along), flat @ zooming.reshape(frames, -1, 1)]
     own_gradient = flat @ seen.shifts.reshape(frames, -1, 1)
-    own_gradient[:, 6:, 0] += seen.priors * (seen.shapes - rest)
-    own_gradient = unmix @ own_gradient
-
-    # Near the base view depth hardly shows, and what seems to be depth is an error in the flows.
+    own_gradient[:, 6:, 0] += seen.prior_gradients
+    coupling = np.concatenate(cross, axis=2)  # (F, P, m + 1)
+    # Near the mean view depth hardly shows, and what seems to be depth is an error in the flows.
     say = np.clip(turns / _LEAST_TURN - 1, 0, 1) / (1 + _EXPRESSION_DOUBT * np.sum(seen.shapes**2, axis=1))
     say = say.astype(np.float32)[:, None, None]
-    heeded, weighted = (say * cross).reshape(frames * count, -1), say * along
+    # A small turn of a deep face looks like a large turn of a flat one. The teacher's poses settle that
+    # at first. Its errors are much the same in every view, so more views add nothing to its weight.
+    precision = _TAUGHT_TURN**-2 * min(_TAUGHT_VIEWS / (say.sum() + 1e-6), 1.0)
+    precision = precision / (1 + (seen.disagreements / _TAUGHT_OUTLIER) ** 2) ** 2  # (F, 3)
+    taught, taught_gradient = own.copy(), own_gradient.copy()
+    taught[:, range(3), range(3)] += precision
+    taught_gradient[:, :3, 0] += seen.disagreements * precision
+    unmix = np.linalg.inv(np.linalg.cholesky(taught)).astype(np.float32)
+    shared, taught_gradient = unmix @ coupling, unmix @ taught_gradient
+
+    heeded, weighted = (say * shared).reshape(frames * count, -1), say * along
     held = np.einsum("fwm,fwm->m", weighted, along)
-    normal = (
-        np.diag(held) - heeded.T @ cross.reshape(heeded.shape) + layout.depth_precision
-    )  # Schur complement
-    gradient = np.einsum("fwm,fwm->m", weighted, seen.shifts) - own_gradient.ravel() @ heeded
-    step = -np.linalg.solve(normal, gradient + layout.depth_precision @ depth).astype(np.float32)
-    own_steps = -(own_gradient[:, :, 0] + cross @ step)[:, None] @ unmix
-    seen.shifts[:] += along * step + (own_steps @ flat).reshape(along.shape)
+    normal = np.diag(np.append(held, np.sum(say * zooming**2)).astype(float))
+    normal[cells, :cells] = normal[:cells, cells] = np.einsum("fwm,fwm->m", weighted, zooming)
+    normal -= heeded.T @ shared.reshape(heeded.shape)  # Schur complement
+    gradient = np.append(np.einsum("fwm,fwm->m", weighted, seen.shifts), np.sum(say * zooming * seen.shifts))
+    gradient -= taught_gradient.ravel() @ heeded
+    normal[:cells, :cells] += layout.depth_precision
+    normal[cells, cells] += _ZOOM_PRECISION
+    prior_gradient = np.append(layout.depth_precision @ depth, -_ZOOM_PRECISION * (zoom_to_prior or 0.0))
+    step = -np.linalg.solve(normal, gradient + prior_gradient).astype(np.float32)
+    # Each keyframe's own pose is left to the grey levels, which place it far better than the teacher does.
+    own_steps = -np.linalg.solve(own, own_gradient + coupling @ step[:, None]).transpose(0, 2, 1)
+    seen.shifts[:] += along * step[:cells] + zooming * step[cells] + (own_steps @ flat).reshape(along.shape)
     seen.shapes[:] += own_steps[:, 0, 6:]
-    return depth + step, held, own_steps[:, 0].astype(float)
+    return DepthStep(depth + step[:cells], held, float(step[cells]), own_steps[:, 0].astype(float))
 
 
 def refine_flows(
-    seen: Sightings, places: np.ndarray, fixes: np.ndarray, layout: Layout
+    seen: Sightings, places: np.ndarray, fixes: np.ndarray, layout: FaceLayout
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """One sweep over the corrections `fixes` (K, 3, m) to the flows of cells at `places` (3, m).
 
@@ -81,10 +127,11 @@ def refine_flows(
     cells, eye = places.shape[1], np.eye(3, dtype=np.float32)
     fixes, variances = fixes.copy(), layout.flow_variance[:, :cells].copy()
     rigid = np.concatenate([np.cross(eye, places.T[:, None]), np.tile(eye, (cells, 1, 1))], axis=1)
+    whitened = seen.whitened(seen.moves[:, :3])
     carried = np.zeros((len(seen.shapes), 6))
     for k in np.flatnonzero((np.abs(seen.shapes).max(axis=0) > _SHOWN) & ~layout.either_way):
         used = np.abs(seen.shapes[:, k]) > 0.7 * _SHOWN
-        moves = seen.moves[used] * seen.shapes[used, k, None, None, None]
+        moves = whitened[used] * seen.shapes[used, k, None, None, None]
         rows = moves.transpose(3, 1, 0, 2).reshape(cells, 3, -1)
         held = (rows @ rows.transpose(0, 2, 1)).astype(float)  # (m, 3, 3)
         pull = held @ fixes[k].T[:, :, None] - rows @ seen.shifts[used].reshape(-1, cells).T[:, :, None]

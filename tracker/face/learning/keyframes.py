@@ -2,20 +2,25 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from tracker.face.layout import LEVELS, SPACING
+from tracker.face.measures import face_measures
+from tracker.face.template import MESH_POINTS
 from tracker.geometry.lens import Lens
 from tracker.prototypes.model import State
 from tracker.prototypes.pyramid import Pyramid, build_pyramid
+from tracker.tracking.zero import Zero
 
 _REACH = 13.0  # cm from the middle of the face to the edge of a crop
 _MIDDLE = np.array([0.0, 1.5, 1.0])
+MOST_KEYFRAMES = 40
 LARGEST_CROP = 250  # pixels; OpenCV keeps to one thread below 256 x 256
 _VIEW_STEP = np.radians(7.0)  # keyframes this far apart in view, or...
-_SHAPE_STEP = 0.35  # ...in shape weights, are distinct
+_SHAPE_STEP = 0.5  # ...in shape weights, are distinct
 
 
 def head_box(state: State, lens: Lens) -> tuple[tuple[float, float, float, float], float]:
@@ -33,7 +38,7 @@ def head_pyramid(image: np.ndarray, lens: Lens, state: State) -> Pyramid:
 
 def line_of_sight(state: State) -> np.ndarray:
     """(3,): the direction from the camera to the head, in the head's axes."""
-    return state.position.dot(state.rotation) / np.sqrt(state.position.dot(state.position))
+    return state.position.dot(state.rotation) / math.hypot(*state.position.tolist())
 
 
 def degrees_turned(state: State) -> float:
@@ -44,17 +49,27 @@ def degrees_turned(state: State) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Keyframe:
-    """A crop of one frame, with the model's place in it."""
+    """A crop of one labelled frame, with the model's place in it."""
 
     image: np.ndarray  # (h, w, 3) BGR, or (h, w) grey
     lens: Lens  # of the crop
     state: State
     pyramid: Pyramid = field(repr=False)
+    taught_shape: np.ndarray  # (468, 3): the teacher's, free of pose
+    taught_rotation: np.ndarray  # (3, 3)
     channels: np.ndarray  # what was reported of it
-    vouched: np.ndarray  # the shape weights that it was taken with
+    stored: bool = False  # whether it came from a profile, and so from another day and maybe another lens
 
     @classmethod
-    def cut(cls, frame: np.ndarray, lens: Lens, state: State, channels: np.ndarray) -> "Keyframe":
+    def cut(
+        cls,
+        frame: np.ndarray,
+        lens: Lens,
+        state: State,
+        taught: tuple[np.ndarray, np.ndarray],
+        channels: np.ndarray,
+    ) -> "Keyframe":
+        """`taught` is the teacher's shape and rotation."""
         box, _ = head_box(state, lens)
         left, top = max(int(box[0]), 0), max(int(box[1]), 0)
         image = frame[top : int(box[3]), left : int(box[2])]
@@ -62,18 +77,36 @@ class Keyframe:
         if zoom < 1:
             image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
         centre = zoom * (lens.centre_x - left + 0.5) - 0.5, zoom * (lens.centre_y - top + 0.5) - 0.5
-        crop_lens = Lens(zoom * lens.focal, *centre)
+        crop_lens, pyramid = Lens(zoom * lens.focal, *centre), head_pyramid(frame, lens, state)
         return cls(
-            image.copy(),
-            crop_lens,
-            state.copy(),
-            head_pyramid(frame, lens, state),
-            channels,
-            state.shape.copy(),
+            image.copy(), crop_lens, state.copy(), pyramid, taught[0][:MESH_POINTS], taught[1], channels
         )
+
+    @cached_property
+    def measures(self) -> np.ndarray:
+        """(J,), the teacher's."""
+        return face_measures().of(self.taught_shape)
 
     def moved(self, state: State) -> "Keyframe":
         return replace(self, state=state)
+
+    def carried(self, change: Zero, shape_change: np.ndarray | float = 0.0) -> "Keyframe":
+        """The same frame after a change of the head's axes, of the lens, and of the shape weights' origin."""
+        change = change._replace(zoom=0.0) if self.stored else change
+        longer = math.exp(change.zoom)
+        return replace(
+            self,
+            lens=self.lens.zoomed(change.zoom),
+            state=carried_state(self.state, change, shape_change),
+            taught_rotation=Zero(zoom=change.zoom).apply(self.taught_rotation, self.state.position)[0],
+            pyramid=self.pyramid._replace(lens=self.pyramid.lens * (longer, 1, 1)),
+        )
+
+
+def carried_state(state: State, change: Zero, shape_change: np.ndarray | float) -> State:
+    return State(
+        *change.apply(state.rotation, state.position), state.shape + shape_change, state.texture.copy()
+    )
 
 
 def signature(state: State) -> np.ndarray:
@@ -82,13 +115,12 @@ def signature(state: State) -> np.ndarray:
 
 
 def thinned(keyframes: list[Keyframe], most: int) -> list[Keyframe]:
-    """Drop the older of the two most alike until `most` are left. The first, the base, always stays."""
+    """Drop the older of the two most alike until `most` are left."""
     points = np.array([signature(keyframe.state) for keyframe in keyframes])
     apart = np.linalg.norm(points[:, None] - points, axis=2)
     apart[np.tril_indices(len(points))] = np.inf
     dropped = set()
     for _ in range(len(keyframes) - most):
-        older, newer = np.unravel_index(apart.argmin(), apart.shape)
-        dropped.add(victim := int(older or newer))
-        apart[victim] = apart[:, victim] = np.inf
+        dropped.add(older := int(apart.argmin()) // len(apart))
+        apart[older] = apart[:, older] = np.inf
     return [keyframe for index, keyframe in enumerate(keyframes) if index not in dropped]

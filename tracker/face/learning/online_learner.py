@@ -1,103 +1,120 @@
 """Learning one person while they are tracked: what to keep, and when there is time to study it."""
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from tracker.face.expressions import channels_of_measures, measure_map, needs_true_rest
-from tracker.face.eyes import Eyes, eye_frames
-from tracker.face.learning.keyframes import Keyframe, signature, thinned
-from tracker.face.learning.refinement import Correct, improve
-from tracker.face.learning.user_model import UserModel, with_texture_of
-from tracker.face.neutral import Neutral, possible_smile
+from tracker.face.channels import channel_names, signatures
+from tracker.face.components import Components
+from tracker.face.eyes import EyeReader, looks_of
+from tracker.face.layout import new_state
+from tracker.face.learning.keyframes import MOST_KEYFRAMES, Keyframe, signature, thinned
+from tracker.face.learning.labels import FaceLabel, LabelLog, at_rest
+from tracker.face.learning.perspective import PerspectivePrior
+from tracker.face.learning.refinement import Round, improve
+from tracker.face.learning.user_model import Geometry, UserModel, with_texture_of
+from tracker.face.measures import face_measures
+from tracker.face.rest import RestingFace
+from tracker.face.template import load_face
+from tracker.geometry.lens import Lens
 from tracker.prototypes.model import State
 from tracker.prototypes.pyramid import Pyramid
-from tracker.support.threads import one_thread
+from tracker.tracking.zero import Zero
 
-MOST_KEYFRAMES = 40
 _MOST_WAITING = 12
 # Learning is paid for in frames seen, never by the clock, so that a file gives the same rows twice.
 # A round costs `_ROUND_COST` and 1 for each keyframe. Each frame earns from the first rate to the last.
-_ROUND_COST = 12
-_FIRST_RATE, _LAST_RATE, _RATE_DECAY = 1.3, 0.12, 0.94
-# Depth is corrected for some rounds after each view that is new, and is then left alone, so as not to drift.
-_DEPTH_ROUNDS, _VIEW_BIN = 8, 1.5
-LIVE_HASTE = 0.5  # a live run is long, and shares the computer
-SEASONED = 100  # rounds, from which learning goes at its last rate
+_ROUND_COST = 24
+_FIRST_RATE, _LAST_RATE, _RATE_DECAY = 4.0, 0.15, 0.9
+_SETTLING = 2  # rounds that follow a new keyframe
+_MORE_LABELS = 1.7  # a round is also due when the labels' time has grown by this factor
+_LIVE_HASTE = 0.5  # a live run is long, and shares the computer
+_LABEL_SECONDS = 0.1, 0.4  # that one label stands for: the time since the last, within these limits
+SEASONED = 100  # rounds with new keyframes, from which learning goes at its last rate
 
 
 class OnlineLearner:
-    """`reach` (shape channels,) is the raw value of each channel when this user gives it their all."""
+    """All that is known of one person, and the schedule on which more is learned.
 
-    def __init__(
-        self,
-        likeness: UserModel,
-        eyes: Eyes,
-        neutral: Neutral,
-        reach: np.ndarray | None = None,
-        rounds: int = 0,
-    ) -> None:
-        self.eyes, self.neutral, self.rounds = eyes, neutral, rounds
-        self.reach = np.ones(len(channels_of_measures())) if reach is None else reach
+    `zoom` is the log of the focal length that is in use, over the one that the frames come with. `zero` is
+    all that learning has changed since the start.
+    """
+
+    def __init__(self, user: UserModel, rest: RestingFace, rounds: int = 0) -> None:
+        self.rest, self.rounds, self.zero, self.zoom = rest, rounds, Zero(), 0.0
+        self.best_zero = self.zero  # with what the labels have shown since the last round
+        self.components, self.eyes, self.log = Components(user.geometry.mesh), EyeReader(), LabelLog()
+        self.amounts = np.zeros(len(signatures().names))  # the last frame's expression
+        self.gains = np.ones(len(channel_names()))  # for a user whose movements are small
+        self.clarity: float | None = None  # the best score that noise allows
+        self.noise_share = 1.0  # of a fit's covariance, as the frames have shown it
+        self.perspective: PerspectivePrior | None = None  # if the lens is being estimated
         self.waiting: list[Keyframe] = []
-        self._credit = 0.0 if rounds else 2.0 * _ROUND_COST
-        self._studying: Future[UserModel] | None = None
-        self.next_eyes: Future[Eyes] | None = None
-        self.clarity: float | None = None if reach is None else 1.0  # the best score that noise allows
-        self._views, self._depth_rounds = _views_of(likeness.keyframes), 0 if rounds else _DEPTH_ROUNDS
-        self.audits, self._calibrated = 0, reach is not None
-        self.adopt(likeness)
-        _ = eyes.component
+        self._credit, self._due, self._studied_seconds = 0.0, 0, 0.0
+        self._labelled_at = math.nan
+        self._studying: Future[Round] | None = None
+        self._use(user)
 
-    @property
-    def eagerness(self) -> float:
-        """From 1 at first sight towards 0."""
-        return _RATE_DECAY**self.rounds
+    @classmethod
+    def from_points(
+        cls, frame: np.ndarray, given: Lens, points: np.ndarray, lens_known: bool
+    ) -> "OnlineLearner":
+        """What one frame teaches, from the teacher's `points`."""
+        perspective = None if lens_known else PerspectivePrior(load_face().place(points, given)[2][2])
+        zoom = 0.0 if perspective is None else perspective.zoom
+        label = FaceLabel.of(points, given.zoomed(zoom))
+        rest = RestingFace(label.measures)
+        weights = face_measures().to_modes @ (label.measures - rest.measures)
+        state = new_state(label.rotation, label.position, weights)
+        first = Keyframe.cut(frame, given.zoomed(zoom), state, label[1:3], np.zeros(len(channel_names())))
+        learner = cls(
+            UserModel.of((first,), Geometry.taught(at_rest(label.shape, rest.measures), state)), rest
+        )
+        learner.perspective, learner.zoom = perspective, zoom
+        return learner
 
-    def adopt(self, likeness: UserModel) -> None:
-        """Track with `likeness` from now on, whatever is being studied meanwhile."""
-        self.likeness, self.model, self._studying = likeness, likeness.model, None
-        geometry = likeness.geometry
-        self.eye_frames, self.measures = eye_frames(geometry.mesh), measure_map(geometry.modes)
-        self._known = np.array([signature(each.state) for each in (*likeness.keyframes, *self.waiting)])
-        self._heed_rest()
+    def lens(self, given: Lens) -> Lens:
+        return given.zoomed(self.zoom)
 
-    def _heed_rest(self) -> None:
-        rest = self.neutral.rest
-        self.model = self.model._replace(rest=rest)
-        gain = ~(needs_true_rest() & self.neutral.guessed) / self.reach
-        self.channel_map = gain[:, None] * channels_of_measures() @ self.measures
-        # Calibration finds the true rest. Otherwise a very wide mouth at rest may be a lasting smile.
-        resting = self.likeness.geometry.mesh + np.einsum("k,kva->va", rest, self.likeness.geometry.modes)
-        faded = -self.channel_map @ possible_smile(resting)
-        self.channel_zero = np.maximum(faded, 0) * needs_true_rest() * (not self._calibrated)
-        expression = np.abs(self.measures @ (self.likeness.keyframes[0].state.shape - rest)).max()
-        self.base_merit = self.likeness.merit(expression)
+    def _use(self, user: UserModel) -> None:
+        self.user, self.model = user, user.model._replace(rest=np.zeros(len(user.model.rest)))
+        self.components.place(user.geometry.mesh)
+        self._known = np.array([signature(each.state) for each in (*user.keyframes, *self.waiting)])
 
-    def observe_rest(self, seconds: float, weights: np.ndarray) -> None:
-        if self.neutral.observe(seconds, weights, self.measures):
-            self._heed_rest()
+    def resting_weights(self) -> np.ndarray:
+        """(K,): rest may have moved since the mesh was made."""
+        return face_measures().to_modes.dot(self.rest.measures - self.user.geometry.measures)
 
-    def learn_eyes(
-        self, pyramid: Pyramid, state: State, shape: np.ndarray, background: Executor | None
-    ) -> None:
-        """Add an example. Only the first is waited for, if there is a `background`."""
-        example = self.eyes, pyramid, self.eye_frames, state, shape
-        if background is None or not len(self.eyes.marks):
-            self.eyes = _eyes_with(*example)
-        else:
-            self.next_eyes = background.submit(_eyes_with, *example)
+    def component_labels(self, label: FaceLabel, state: State, lens: Lens) -> list[np.ndarray]:
+        shape = label.shape_in(state, lens)
+        irises, camera = shape[load_face().spec["eyes"]["iris"]], -state.position @ state.rotation
+        return self.components.labels_of(
+            label.measures, shape, looks_of(irises, camera, self.user.geometry.mesh)
+        )
 
-    def renew_base(self, keyframe: Keyframe) -> None:
-        """Take a resting frame for the base image and keep all else: the same face, on another day."""
-        keyframes = thinned([keyframe, *self.likeness.keyframes], MOST_KEYFRAMES)
-        self.adopt(UserModel.of(tuple(keyframes), self.likeness.geometry))
+    def teach_components(
+        self, label: FaceLabel, pyramid: Pyramid, state: State, lens: Lens, parts: Sequence[int]
+    ) -> list[np.ndarray]:
+        """Give these components the frame as a prototype. Returns the features of all."""
+        features = self.components.describe(pyramid, state)
+        self.components.learn(features, self.component_labels(label, state, lens), parts)
+        return features
 
-    def wants(self, point: np.ndarray) -> bool:
-        """Whether a frame with this `signature` would be news."""
-        apart = self._known - point
+    def log_label(self, label: FaceLabel, state: State, fitted: np.ndarray, seconds: float) -> None:
+        """Count a label of the whole face, beside the state and measures that were fitted."""
+        since, self._labelled_at = seconds - self._labelled_at, seconds
+        since = min(max(since, _LABEL_SECONDS[0]), _LABEL_SECONDS[1]) if since > 0 else _LABEL_SECONDS[0]
+        self.log.add(label, state, fitted, self.rest.target, since)
+        self.best_zero = self.zero.then(self.log.offset(self.rest.target))
+        if self.perspective is not None:
+            self.perspective.observe(label.position[2] / math.exp(self.zoom), since)
+
+    def wants(self, state: State) -> bool:
+        """Whether a frame would be news as a keyframe."""
+        apart = self._known - signature(state)
         return len(self.waiting) < _MOST_WAITING and np.einsum("ij,ij->i", apart, apart).min() > 1
 
     def keep(self, keyframe: Keyframe, at_once: bool) -> None:
@@ -108,52 +125,46 @@ class OnlineLearner:
         if at_once:
             self.model = with_texture_of(self.model, keyframe)
 
-    def study(self, background: Executor | None) -> None:
-        """Call once a frame. Runs a round if one has been earned: at once, or on `background`."""
-        if self.next_eyes is not None and self.next_eyes.done():
-            self.eyes, self.next_eyes = self.next_eyes.result(), None
+    def study(self, background: Executor | None) -> Round | None:
+        """Call once a frame. Runs a round if one is due and earned: at once, or on `background`.
+
+        Returns a round that has just been adopted.
+        """
         if self._studying is not None:
-            if self._studying.done():
-                self.adopt(self._studying.result())
-            return
+            return self._adopt(self._studying.result()) if self._studying.done() else None
         cost = _ROUND_COST + len(self._known)
-        haste = 1.0 if background is None else LIVE_HASTE
-        self._credit = min(self._credit + _LAST_RATE + _FIRST_RATE * self.eagerness * haste, 2.0 * cost)
-        if self.waiting and self._credit >= cost:
-            self._credit -= cost
-            if background is None:
-                self.adopt(_round(*self._homework()))
-            else:
-                self._studying = background.submit(_round, *self._homework())
+        rate = _FIRST_RATE * _RATE_DECAY**self.rounds * (1.0 if background is None else _LIVE_HASTE)
+        self._credit = min(self._credit + _LAST_RATE + rate, 2.0 * cost)
+        due = self.waiting or self._due > 0 or self.log.seconds > _MORE_LABELS * self._studied_seconds
+        if not due or self._credit < cost or not self.log.seconds:
+            return None
+        self._credit -= cost
+        if background is None:
+            return self._adopt(self._next_round()())
+        self._studying = background.submit(self._next_round())
+        return None
 
     def study_hard(self, rounds: int) -> None:
         if self._studying is not None:
-            self.adopt(self._studying.result())
+            self._adopt(self._studying.result())
         for _ in range(rounds):
-            self.adopt(_round(*self._homework()[:2], Correct.DEPTH_AND_FLOWS))
+            self._adopt(self._next_round()())
 
-    def _homework(self) -> tuple[UserModel, np.ndarray, Correct]:
-        keyframes = thinned([*self.likeness.keyframes, *self.waiting], MOST_KEYFRAMES)
-        views = _views_of(self.waiting)
-        self._depth_rounds = _DEPTH_ROUNDS if views - self._views else self._depth_rounds - 1
-        self.waiting, self.rounds, self._views = [], self.rounds + 1, self._views | views
-        correct = Correct.DEPTH if self._depth_rounds > 0 else Correct.NOTHING
-        return replace(self.likeness, keyframes=tuple(keyframes)), self.neutral.rest, correct
+    def _next_round(self) -> partial[Round]:
+        keyframes = tuple(thinned([*self.user.keyframes, *self.waiting], MOST_KEYFRAMES))
+        self._due = _SETTLING if self.waiting else self._due - 1
+        self.rounds += bool(self.waiting)
+        self.waiting, self._studied_seconds = [], self.log.seconds
+        zoom_to_prior = None if self.perspective is None else self.perspective.zoom - self.zoom
+        consensus = self.log.consensus(self.rest.target)
+        return partial(improve, keyframes, self.user.geometry, consensus, zoom_to_prior)
 
-
-def _views_of(keyframes: Sequence[Keyframe]) -> set[tuple[int, ...]]:
-    return {tuple(np.round(signature(each.state)[:2] / _VIEW_BIN).astype(int)) for each in keyframes}
-
-
-@one_thread()
-def _eyes_with(eyes: Eyes, pyramid: Pyramid, frames: np.ndarray, state: State, shape: np.ndarray) -> Eyes:
-    more = eyes.with_example(pyramid, frames, state, shape)
-    _ = more.component
-    return more
-
-
-@one_thread()
-def _round(likeness: UserModel, rest: np.ndarray, correct: Correct) -> UserModel:
-    better = improve(likeness, rest, correct)
-    _ = better.model, better.geometry.ispm  # built here, which may be off the frame path
-    return better
+    def _adopt(self, done: Round) -> Round:
+        self.waiting = [keyframe.carried(done.change, done.shape_change) for keyframe in self.waiting]
+        self.zero, self.zoom, self._studying = self.zero.then(done.change), self.zoom + done.change.zoom, None
+        self.log.settle(done.consensus, done.user.keyframes, done.slips)
+        self.rest.shift(done.consensus.drift)
+        self.best_zero = self.zero.then(self.log.offset(self.rest.target))
+        self.components.carry(done.change)
+        self._use(done.user)
+        return done

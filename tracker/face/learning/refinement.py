@@ -1,20 +1,23 @@
-"""One round of learning: register every keyframe to the base image, then correct the geometry."""
+"""One round of learning: tie the model to the labels, register the keyframes to their mean, and adjust."""
 
 from dataclasses import replace
-from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
-from tracker.face.expressions import audited_difference, measure_map
+from tracker.face.guide import MeasureGuide
 from tracker.face.layout import face_layout
 from tracker.face.learning.geometry import Sightings, refine_depth, refine_flows
-from tracker.face.learning.keyframes import Keyframe, line_of_sight
-from tracker.face.learning.user_model import UserModel
+from tracker.face.learning.keyframes import Keyframe, degrees_turned, signature
+from tracker.face.learning.labels import Consensus, taught_flows, unexplained_shapes
+from tracker.face.learning.user_model import Geometry, UserModel, turns_from, view_weights
+from tracker.face.measures import face_measures
+from tracker.geometry.rotations import small_turn
 from tracker.prototypes.cells import SHIFT_X, SHIFT_Y, Evidence
 from tracker.prototypes.fitter import (
     Search,
     advance,
-    cell_slopes,
+    cell_jacobian,
     cell_trust,
     cell_variance,
     descend,
@@ -24,55 +27,84 @@ from tracker.prototypes.fitter import (
 from tracker.prototypes.model import Model, State
 from tracker.prototypes.pyramid import Pyramid
 from tracker.support.compiled import kernel
+from tracker.support.threads import one_thread
+from tracker.tracking.zero import Zero
 
 _REGISTER = Search(steps=2)
-_MOST_DRIFT = 0.4  # cm; from the expression that a keyframe was taken with
-_AT_REST = 0.1  # a smaller shape weight is taken for a trick of the light, and left to the texture
+_AT_REST = 0.08  # a smaller shape weight is taken for a trick of the light, and left to the texture
 
 
-class Correct(Enum):
-    """What a round changes, besides the keyframes' places and so the texture prototypes."""
+class Round(NamedTuple):
+    """What a round made, and what it changed for everything that refers to the old model."""
 
-    NOTHING = auto()
-    DEPTH = auto()
-    # This suits a calibration, which shows each expression plainly. Done for minutes on ordinary talk, it
-    # lets the modes wander from what they are named for.
-    DEPTH_AND_FLOWS = auto()
+    user: UserModel
+    consensus: Consensus
+    change: Zero
+    shape_change: np.ndarray  # (K,), to add to shape weights
+    slips: np.ndarray  # (F, 7): what would take each keyframe back, beyond `change`
 
 
-def improve(likeness: UserModel, rest: np.ndarray, correct: Correct) -> UserModel:
+@one_thread()
+def improve(
+    keyframes: tuple[Keyframe, ...],
+    geometry: Geometry,
+    consensus: Consensus,
+    zoom_to_prior: float | None,
+) -> Round:
+    """`zoom_to_prior` would take the lens to its prior; it is None if the lens is known."""
+    layout, measures = face_layout(), face_measures()
+    shape_change = measures.to_modes @ (geometry.measures + consensus.drift - measures.of(consensus.shape))
+    keyframes = tuple(keyframe.carried(consensus.change, shape_change) for keyframe in keyframes)
+    cameras = np.array([-each.state.position @ each.state.rotation for each in keyframes])
+    geometry = replace(
+        geometry,
+        taught_mesh=layout.face.with_scalp(consensus.shape),
+        taught_flows=taught_flows(*unexplained_shapes(keyframes, consensus.shape)),
+        viewpoint=view_weights(keyframes) @ cameras,
+    )
+    user, zoom, slips = _adjust(UserModel.of(keyframes, geometry), zoom_to_prior, consensus.usual_view)
+    _ = user.model, user.ispm  # built here, which may be off the frame path
+    return Round(user, consensus, consensus.change._replace(zoom=zoom), shape_change, slips)
+
+
+def _adjust(
+    user: UserModel, zoom_to_prior: float | None, usual_view: np.ndarray
+) -> tuple[UserModel, float, np.ndarray]:
     """Keyframes are matched without texture prototypes, which would only confirm their old places."""
-    base, *others = likeness.keyframes
-    if not others:
-        return likeness
-    layout, model, geometry = face_layout(), likeness.plain._replace(rest=rest), likeness.geometry
+    layout, model, geometry, keyframes = face_layout(), user.plain, user.geometry, user.keyframes
     fine, evidence = len(geometry.depth), Evidence.empty(len(model.base))
-    seen = Sightings.empty(len(others), len(rest), fine)
-    states = [keyframe.state._replace(texture=keyframe.state.texture[..., :0]).copy() for keyframe in others]
-    for row, (keyframe, state) in enumerate(zip(others, states, strict=True)):
-        _sight(model, keyframe.pyramid, state, _REGISTER, evidence, seen, row)
-    seen.shapes[:] -= base.state.shape
+    seen = Sightings.empty(len(keyframes), len(model.rest), fine)
+    states = [
+        keyframe.state._replace(texture=keyframe.state.texture[..., :0]).copy() for keyframe in keyframes
+    ]
+    for row, (keyframe, state) in enumerate(zip(keyframes, states, strict=True)):
+        guided = MeasureGuide.of(keyframe.measures - geometry.measures, degrees_turned(state)).on(model)
+        _sight(guided, keyframe.pyramid, state, _REGISTER, evidence, seen, row)
+        seen.moves[row, 3] *= not keyframe.stored
+        seen.disagreements[row] = small_turn(state.rotation, keyframe.taught_rotation)
 
-    places, steps = model.frames[0, :, :fine], np.zeros(seen.slopes.shape[:2])
-    if correct is not Correct.NOTHING:
-        turns = np.degrees(np.arccos(np.minimum([line_of_sight(state) @ model.home for state in states], 1)))
-        rays = geometry.rays(places.T).T
-        depth, held, steps = refine_depth(seen, turns, rays, geometry.depth, rest - base.state.shape, layout)
-        geometry = replace(
-            geometry, depth=depth, depth_variance=1 / (1 / layout.depth_variance[:fine] + held)
-        )
-    if correct is Correct.DEPTH_AND_FLOWS:
-        fixes, variance, carried = refine_flows(seen, places, geometry.flow_fixes, layout)
-        geometry = replace(geometry, flow_fixes=fixes, flow_variance=variance)
-        for step, state, motion in zip(steps, states, carried, strict=True):
-            step[:6] += (motion.reshape(2, 3) @ state.rotation.T).ravel()
-    measures, at_rest = measure_map(geometry.modes), _AT_REST * (1 + 1.5 * layout.either_way)
-    for keyframe, state, step in zip(others, states, steps, strict=True):
+    places = model.frames[0, :, :fine]
+    turns, shares, rays = turns_from(model, states), user.shares[:, :fine], geometry.rays(places.T).T
+    depth, held, zoom, steps = refine_depth(seen, turns, shares, rays, geometry.depth, zoom_to_prior, layout)
+    geometry = replace(geometry, depth=depth, depth_variance=1 / (1 / layout.depth_variance[:fine] + held))
+    fixes, variance, carried = refine_flows(seen, places, geometry.flow_fixes, layout)
+    geometry = replace(geometry, flow_fixes=fixes, flow_variance=variance)
+    for step, state, motion in zip(steps, states, carried, strict=True):
+        step[:6] += (motion.reshape(2, 3) @ state.rotation.T).ravel()
+    for state, step in zip(states, steps, strict=True):
         advance(state, step)
-        if audited_difference(measures, state.shape, keyframe.vouched) > _MOST_DRIFT:
-            state.shape[:] = keyframe.vouched
-        np.copyto(state.shape, rest, where=np.abs(state.shape - rest) < at_rest)
-    return UserModel.of((base, *map(Keyframe.moved, others, states)), geometry)
+        np.copyto(state.shape, 0, where=np.abs(state.shape) < _AT_REST)
+    # Games and pointers are centred on the user's usual view, so the keyframes near it stay put on average.
+    points = np.array([signature(state) for state in states])
+    points[:, :2] -= usual_view
+    weights = 1 / (1 + np.sum(points**2, axis=1)) ** 2
+    slips = [Zero.between(state, keyframe.state) for keyframe, state in zip(keyframes, states, strict=True)]
+    back = Zero._make(np.average(slips, axis=0, weights=weights).tolist())._replace(zoom=zoom)
+    moved = (
+        keyframe.moved(state._replace(texture=keyframe.state.texture)).carried(back)
+        for keyframe, state in zip(keyframes, states, strict=True)
+    )
+    return UserModel.of(tuple(moved), geometry), zoom, np.subtract(slips, back)[:, :7]
 
 
 @kernel
@@ -81,30 +113,41 @@ def _sight(
 ) -> None:
     """Fit a keyframe on both fine levels at once, and write its row of `seen`."""
     cells = np.nonzero(model.worth[: model.starts[2]])[0]
-    precision = np.zeros((seen.slopes.shape[1], seen.slopes.shape[1]))
+    precision = np.zeros((seen.jacobians.shape[1], seen.jacobians.shape[1]))
     for step in range(search.steps):
         for level in range(2):
             lo, hi = model.starts[level], model.starts[level + 1]
             look(model, pyramid, state, level, lo + np.nonzero(model.worth[lo:hi])[0], step == 0, search, out)
         if descend(model, state, cells, search, 0.0, out, precision) < search.settled:
             break
-    slopes, found = cell_slopes(model, state, cells, out), out.cells[:, cells]
+    jacobian, found = cell_jacobian(model, state, cells, out), out.cells[:, cells]
     trust = cell_trust(found, cell_variance(model, state, state.shape, cells), found[:2], True)
+    x, y, z = state.position[0], state.position[1], state.position[2]
     for at, i in enumerate(cells):
-        a = np.sqrt(trust[0, at] + np.float32(1e-9))  # Cholesky: trust = [[a, 0], [b, c]] [[a, b], [0, c]]
+        a = np.sqrt(trust[0, at] + np.float32(1e-9))  # trust = [[a, 0], [b, c]] [[a, b], [0, c]]
         b = trust[1, at] / a
         c = np.sqrt(max(trust[2, at] - b * b, np.float32(0)))
+        seen.roots[row, 0, i], seen.roots[row, 1, i], seen.roots[row, 2, i] = a, b, c
         seen.shifts[row, 0, i] = a * found[SHIFT_X, at] + b * found[SHIFT_Y, at]
         seen.shifts[row, 1, i] = c * found[SHIFT_Y, at]
-        for p in range(len(slopes)):
-            seen.slopes[row, p, 0, i] = a * slopes[p, 0, at] + b * slopes[p, 1, at]
-            seen.slopes[row, p, 1, i] = c * slopes[p, 1, at]
-        for axis in range(3):
-            for way in range(2):
+        for p in range(len(jacobian)):
+            seen.jacobians[row, p, 0, i] = a * jacobian[p, 0, at] + b * jacobian[p, 1, at]
+            seen.jacobians[row, p, 1, i] = c * jacobian[p, 1, at]
+        for way in range(2):
+            for axis in range(3):
                 for other in range(3):
                     seen.moves[row, axis, way, i] += (
-                        state.rotation[other, axis] * seen.slopes[row, 3 + other, way, i]
+                        state.rotation[other, axis] * jacobian[3 + other, way, at]
                     )
+            # A longer lens spreads the image. The head backs away and turns with its ray, as in `Zero`.
+            spread = out.posed[0, 0, i] * jacobian[3, way, at] + out.posed[0, 1, i] * jacobian[4, way, at]
+            turned = (y * jacobian[0, way, at] - x * jacobian[1, way, at]) / z
+            seen.moves[row, 3, way, i] = spread + z * jacobian[5, way, at] + turned
     prior = shape_prior(model, state.shape)
     for k in range(len(prior)):
-        seen.shapes[row, k], seen.priors[row, k] = state.shape[k], prior[k]
+        seen.shapes[row, k] = state.shape[k]
+        gradient = prior[k] * state.shape[k] - model.guide_pull[k]
+        for other in range(len(prior)):
+            seen.priors[row, k, other] = model.guide_precision[k, other] + prior[k] * (k == other)
+            gradient += model.guide_precision[k, other] * state.shape[other]
+        seen.prior_gradients[row, k] = gradient

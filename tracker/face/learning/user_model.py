@@ -4,28 +4,35 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import nnls
 
 from tracker.face.layout import TEXTURES, face_layout
 from tracker.face.learning.keyframes import Keyframe, degrees_turned, line_of_sight
+from tracker.face.learning.labels import frontal_weight, unexplained_shapes
+from tracker.face.measures import face_measures
+from tracker.face.template import MESH_POINTS
 from tracker.ispm.model import Ispm
 from tracker.prototypes.cells import FACING, Evidence, place_cells, sample_cells
 from tracker.prototypes.model import SAMPLES, SIDE, Model, State, cell_frames, gram_of
 from tracker.prototypes.pyramid import Pyramid
 from tracker.support.compiled import kernel
 
-_LEAST_BASE_FACING = 0.35  # cosine; the base image shows a steeper cell too badly to use
-_STEADY_DOUBT = 0.08  # samples; of a cell's place in the base view
+_LEAST_FACING = 0.35  # cosine; a keyframe shows a steeper cell too badly to add to the mean texture
+_STEADY_DOUBT = 0.08  # samples; of a cell's place in the mean view
 _TURNED_DOUBT = 0.3  # samples; what shading and blur add to that in a side view
 _UNMODELLED = 0.03  # cm; how far the lips move in ways that no mode has
+_DISTORTED = 0.05  # cm of doubt in a cell's flow, at which a keyframe counts a quarter in its mean texture
+_STORED_SHARE = 0.25  # of its weight that a profile's keyframe keeps, beside today's
+_OWN_MODES = 4  # that the ISPM has beyond the named ones
+MOBILE_TRUST = 1e-4  # in the ISPM, of a landmark that expressions move, against 1 for an anchor
 
 
 @dataclass(frozen=True, eq=False)
 class Geometry:
-    """The teacher's mesh, and what the grey levels have corrected at the m fine cells."""
+    """The teacher's mesh and flows for this face, and what the grey levels have corrected at m fine cells."""
 
-    taught_mesh: np.ndarray  # (V, 3)
-    viewpoint: np.ndarray  # (3,), the camera that saw it, in the head's axes
+    taught_mesh: np.ndarray  # (V, 3), at rest
+    taught_flows: np.ndarray  # (K, V, 3)
+    viewpoint: np.ndarray  # (3,), the keyframes' mean camera, in the head's axes
     depth: np.ndarray  # (m,), cm further along that camera's rays
     depth_variance: np.ndarray  # (m,)
     flow_fixes: np.ndarray  # (K, 3, m)
@@ -33,11 +40,18 @@ class Geometry:
 
     @classmethod
     def taught(cls, shape: np.ndarray, state: State) -> "Geometry":
+        """From one resting `shape` (468 or more, 3)."""
         layout = face_layout()
-        fine, mesh = layout.starts[2], layout.face.with_scalp(shape)
-        variances = layout.depth_variance[:fine], layout.flow_variance[:, :fine]
-        fixes = np.zeros((len(layout.flows), 3, fine))
-        return cls(mesh, -state.position @ state.rotation, np.zeros(fine), variances[0], fixes, variances[1])
+        fine, face = layout.starts[2], layout.face
+        return cls(
+            face.with_scalp(shape),
+            face.modes,
+            -state.position @ state.rotation,
+            np.zeros(fine),
+            layout.depth_variance[:fine],
+            np.zeros((len(face.modes), 3, fine)),
+            layout.flow_variance[:, :fine],
+        )
 
     def rays(self, points: np.ndarray) -> np.ndarray:
         rays = points - self.viewpoint
@@ -46,70 +60,102 @@ class Geometry:
     @cached_property
     def mesh(self) -> np.ndarray:
         """(V, 3)"""
-        return (
-            self.taught_mesh
-            + self.rays(self.taught_mesh) * (face_layout().depth_to_mesh @ self.depth)[:, None]
-        )
+        offsets = face_layout().depth_to_mesh @ self.depth
+        return self.taught_mesh + self.rays(self.taught_mesh) * offsets[:, None]
 
     @cached_property
     def modes(self) -> np.ndarray:
         """(K, V, 3)"""
-        layout = face_layout()
-        return layout.face.modes + layout.flow_to_mesh @ self.flow_fixes.transpose(0, 2, 1).astype(np.float32)
+        fixes = self.flow_fixes.reshape(-1, len(self.depth)).astype(np.float32) @ face_layout().flow_to_mesh.T
+        modes = np.ascontiguousarray(
+            self.taught_flows + fixes.reshape(-1, 3, fixes.shape[1]).transpose(0, 2, 1)
+        )
+        modes[:, face_layout().face.spec["anchors"]] = 0  # they define what is pose
+        return modes
 
     @cached_property
-    def ispm(self) -> Ispm:
-        """Of the face's landmarks. Its modes are the fitter's flows."""
-        spec = face_layout().face.spec
-        chosen = spec["landmarks"]
-        return Ispm.from_solid(
-            self.mesh[chosen], self.modes[:, chosen], np.where(np.isin(chosen, spec["anchors"]), 1, 0.5)
-        )
-
-    def plausible(self, weights: np.ndarray) -> np.ndarray:
-        """The weights (K,) from rest that move the landmarks most like `weights`, with few modes in use."""
-        layout = face_layout()
-        moves = self.modes[:, layout.face.spec["landmarks"], :2].reshape(len(weights), -1)
-        ways = np.vstack([np.eye(len(weights)), -np.eye(len(weights))[layout.either_way]])
-        cost = np.where(np.abs(ways) @ layout.either_way, 1.2, 0.4)  # cm of landmark error, a unit of weight
-        system = np.vstack([(ways @ moves).T, np.diag(cost)])
-        return nnls(system, np.concatenate([weights @ moves, 0 * cost]))[0] @ ways
+    def measures(self) -> np.ndarray:
+        """(J,), where all shape weights are 0."""
+        return face_measures().of(self.taught_mesh)
 
 
 @dataclass(frozen=True, eq=False)
 class UserModel:
-    """`keyframes[0]` is the base image; the others give the texture prototypes."""
+    """One user's keyframes and geometry. The base image is the mean of the keyframes, cell by cell."""
 
     keyframes: tuple[Keyframe, ...]
     geometry: Geometry
-    plain: Model  # with the base image's texture alone
+    plain: Model  # with the mean texture alone
+    shares: np.ndarray  # (F, n): each keyframe's part in each cell of that
+    changes: np.ndarray  # (F, n, 64): DI_j (4.2), each keyframe's difference from it
 
     @classmethod
     def of(cls, keyframes: tuple[Keyframe, ...], geometry: Geometry) -> "UserModel":
-        return cls(keyframes, geometry, _plain_model(keyframes[0], geometry))
+        layout, model = face_layout(), _blank_model(geometry)
+        greys = np.empty((len(keyframes), *model.base.shape), np.float32)
+        facing, seen = np.empty(greys.shape[:2], np.float32), Evidence.empty(len(model.base))
+        for row, keyframe in enumerate(keyframes):
+            sample_all(model, keyframe.pyramid, keyframe.state, seen)
+            greys[row], facing[row] = seen.seen, seen.cells[FACING]
+        distortion = np.array([each.state.shape for each in keyframes]) ** 2 @ layout.flow_variance
+        shares = view_weights(keyframes)[:, None] / (1 + distortion / _DISTORTED**2) ** 2
+        shares *= np.clip((facing - _LEAST_FACING) / 0.15, 0, 1)
+        shares = (shares / (shares.sum(axis=0) + 1e-30)).astype(np.float32)
+        base = np.einsum("fnj,fn->nj", greys, shares)
+        contrast = np.einsum("nj,nj->n", base, base)
+        worth = np.minimum(contrast / (np.sort(contrast)[int(0.7 * len(base))] + np.float32(1e-9)), 1)
+        greys -= base
+        greys *= (_fade(facing) * (worth > 0))[..., None]
+        return cls(keyframes, geometry, model._replace(base=base, worth=worth), shares, greys)
 
     @cached_property
     def model(self) -> Model:
-        textures = _texture_prototypes(self.plain, self.keyframes[1:])
+        """With texture prototypes: the principal components of the changes, by part and by level."""
+        count, cells = self.changes.shape[:2]
+        textures = np.zeros((cells, TEXTURES, SAMPLES), np.float32)
+        for group in face_layout().groups if count > 1 else ():
+            table = self.changes[:, group].reshape(count, -1)
+            mixes = np.linalg.eigh(table @ table.T)[1][:, : -TEXTURES - 1 : -1].T / count**0.5
+            textures[group, : len(mixes)] = (
+                (mixes @ table).reshape(len(mixes), -1, SAMPLES).transpose(1, 0, 2)
+            )
         return self.plain._replace(textures=textures, gram=gram_of(textures))
 
     @cached_property
+    def ispm(self) -> Ispm:
+        """Of the face's landmarks: this user's mesh and named flows, then what else their labels show."""
+        spec, geometry = face_layout().face.spec, self.geometry
+        chosen = spec["landmarks"]
+        still = np.isin(chosen, spec["anchors"])
+        leftovers = unexplained_shapes(self.keyframes, geometry.taught_mesh)[1]
+        leftovers = (leftovers.reshape(-1, MESH_POINTS, 3)[:, chosen] * ~still[:, None]).reshape(
+            len(leftovers), -1
+        )
+        mixes = np.linalg.eigh(leftovers @ leftovers.T)[1][:, : -_OWN_MODES - 1 : -1].T
+        own = (mixes @ leftovers).reshape(len(mixes), -1, 3) / len(leftovers) ** 0.5
+        modes = np.concatenate([geometry.modes[:, chosen], own])
+        return Ispm.from_solid(geometry.mesh[chosen], modes, np.where(still, 1, MOBILE_TRUST))
+
+    @cached_property
     def symmetry(self) -> float:
-        """How well the base image's halves agree, up to 1. Cover, or a poor label, brings it down."""
-        return _symmetry(self.plain.base, -np.inf)
-
-    def merit(self, expression: float) -> float:
-        """Of the base image: best if it is whole, frontal, and with no cm of `expression`."""
-        return self.symmetry - max(degrees_turned(self.keyframes[0].state) - 8, 0) / 50 - min(expression, 1.0)
+        """How well the mean texture's halves agree, up to 1. Cover, or a poor label, brings it down."""
+        return symmetry(self.plain.base)
 
 
-def lower_face_symmetry(model: Model, pyramid: Pyramid, state: State) -> float:
-    seen = Evidence.empty(len(model.base))
-    _sample_all(model, pyramid, state, seen)
-    return _symmetry(seen.seen, 4.5)
+def view_weights(keyframes: tuple[Keyframe, ...]) -> np.ndarray:
+    """(F,), summing to 1: high for today's views from the front."""
+    weights = frontal_weight(np.array([degrees_turned(each.state) for each in keyframes]))
+    weights *= [_STORED_SHARE if each.stored else 1 for each in keyframes]
+    return weights / weights.sum()
 
 
-def _symmetry(greys: np.ndarray, below: float) -> float:
+def turns_from(model: Model, states: list[State]) -> np.ndarray:
+    """(F,): degrees between each view and the model's mean one."""
+    return np.degrees(np.arccos(np.minimum([line_of_sight(state) @ model.home for state in states], 1)))
+
+
+def symmetry(greys: np.ndarray, below: float = -np.inf) -> float:
+    """The correlation of cells (n, 64) with their mirror images, from `below` cm under the eyes downwards."""
     layout = face_layout()
     cells = np.arange(*layout.starts[1:3])
     x, y = layout.centres[cells].T
@@ -122,16 +168,23 @@ def _symmetry(greys: np.ndarray, below: float) -> float:
 
 def with_texture_of(model: Model, keyframe: Keyframe) -> Model:
     """The model with a keyframe's own texture in place of its weakest prototype."""
-    textures, change = model.textures.copy(), np.empty_like(model.base)
-    _texture_change(model, keyframe.pyramid, keyframe.state, Evidence.empty(len(change)), change)
-    textures[:, -1] = change
+    textures, seen = model.textures.copy(), Evidence.empty(len(model.base))
+    sample_all(model, keyframe.pyramid, keyframe.state, seen)
+    textures[:, -1] = (seen.seen - model.base) * (_fade(seen.cells[FACING]) * (model.worth > 0))[:, None]
     return model._replace(textures=textures, gram=gram_of(textures))
 
 
-def _plain_model(base: Keyframe, geometry: Geometry) -> Model:
+def _fade(facing: np.ndarray) -> np.ndarray:
+    return np.clip(3.5 * facing - 0.7, 0, 1)
+
+
+def _blank_model(geometry: Geometry) -> Model:
     layout, fine = face_layout(), len(geometry.depth)
     n = len(layout.spacing)
-    frames, flows = cell_frames(layout.attachment, geometry.mesh), layout.flows.copy()
+    frames, flows = (
+        cell_frames(layout.attachment, geometry.mesh),
+        cell_frames(layout.attachment, geometry.taught_flows),
+    )
     centres = (layout.attachment @ geometry.taught_mesh)[:fine]
     frames[0, :, :fine] = (centres + geometry.rays(centres) * geometry.depth[:, None]).T
     flows[:, 0, :, :fine] += geometry.flow_fixes
@@ -139,7 +192,7 @@ def _plain_model(base: Keyframe, geometry: Geometry) -> Model:
     doubt[1, :fine], doubt[2:, :fine] = geometry.depth_variance, geometry.flow_variance
     doubt /= layout.spacing**2
     doubt[:2] += [[_STEADY_DOUBT**2], [_TURNED_DOUBT**2]]
-    model = Model(
+    return Model(
         starts=layout.starts,
         frames=frames,
         flows=flows,
@@ -149,45 +202,16 @@ def _plain_model(base: Keyframe, geometry: Geometry) -> Model:
         part=layout.part,
         worth=np.ones(n, np.float32),
         doubt=doubt.astype(np.float32),
-        home=line_of_sight(base.state),
+        home=-geometry.viewpoint / np.linalg.norm(geometry.viewpoint),
         rest=np.zeros(len(flows)),
         stiffness=layout.stiffness,
         rivalry=layout.rivalry,
     )
-    seen = Evidence.empty(n)
-    _sample_all(model, base.pyramid, base.state, seen)
-    contrast = np.einsum("nj,nj->n", seen.seen, seen.seen)
-    worth = np.minimum(contrast / (np.sort(contrast)[int(0.7 * n)] + np.float32(1e-9)), 1)
-    return model._replace(base=seen.seen, worth=worth * (seen.cells[FACING] > _LEAST_BASE_FACING))
-
-
-def _texture_prototypes(model: Model, keyframes: tuple[Keyframe, ...]) -> np.ndarray:
-    """(n, M, 64): the principal components of the keyframes' DI_j (4.2), part by part and level by level."""
-    n = len(model.base)
-    textures = np.zeros((n, TEXTURES, SAMPLES), np.float32)
-    if not keyframes:
-        return textures
-    changes, seen = np.empty((len(keyframes), n, SAMPLES), np.float32), Evidence.empty(n)
-    for change, keyframe in zip(changes, keyframes, strict=True):
-        _texture_change(model, keyframe.pyramid, keyframe.state, seen, change)
-    for cells in face_layout().groups:
-        table = changes[:, cells].reshape(len(keyframes), -1)
-        mixes = np.linalg.eigh(table @ table.T)[1][:, : -TEXTURES - 1 : -1].T / len(keyframes) ** 0.5
-        textures[cells, : len(mixes)] = (mixes @ table).reshape(len(mixes), -1, SAMPLES).transpose(1, 0, 2)
-    return textures
 
 
 @kernel
-def _sample_all(model: Model, pyramid: Pyramid, state: State, out: Evidence) -> None:
+def sample_all(model: Model, pyramid: Pyramid, state: State, out: Evidence) -> None:
+    """Fill `out.seen` on every level."""
     place_cells(model, state.rotation, state.position, state.shape, 0, model.starts[-1], out)
     for level in range(len(model.starts) - 1):
         sample_cells(pyramid, level, np.arange(model.starts[level], model.starts[level + 1]), True, out)
-
-
-@kernel
-def _texture_change(model: Model, pyramid: Pyramid, state: State, seen: Evidence, out: np.ndarray) -> None:
-    _sample_all(model, pyramid, state, seen)
-    for i in range(len(out)):
-        fade = np.float32(min(max(3.5 * seen.cells[FACING, i] - 0.7, 0), 1) * (model.worth[i] > 0))
-        for j in range(SAMPLES):
-            out[i, j] = fade * (seen.seen[i, j] - model.base[i, j])

@@ -1,0 +1,46 @@
+"""The eye reader, on lids and looks that are given to it."""
+
+import numpy as np
+import pytest
+
+from tracker.face.eyes import EYE_CHANNELS, EyeReader
+from tracker.face.measures import face_measures
+
+MEASURES = face_measures()
+OPEN, SHUT = np.eye(2, dtype=np.float32)
+
+
+def read(gaps=(1, 1), looks=(OPEN, OPEN), lower_lids=0, hidden=(False, False)):
+    """The channels on the first frame after a second of open eyes. `gaps` are shares of the resting one."""
+    reader, ahead = EyeReader(), [[0, 0], [0, 0]]
+    for frame in range(30):
+        reader.read(frame / 30, MEASURES.usual, MEASURES.usual, ahead, [OPEN, OPEN], [False, False], 0)
+    change = {f"{side}_lid_gap": 0.8 * (gap - 1) for side, gap in zip(("right", "left"), gaps, strict=True)}
+    change |= {f"{side}_lower_lid_lift": lower_lids for side in ("right", "left")}
+    now = MEASURES.usual + MEASURES.vector(change)
+    channels = reader.read(1, now, MEASURES.usual, ahead, list(looks), list(hidden), 0).channels
+    return dict(zip(EYE_CHANNELS, channels, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("case", "seen", "right", "left"),
+    [
+        ("a blink", {"gaps": (0.1, 0.1), "looks": (SHUT, SHUT)}, 1, 1),
+        ("one that the teacher hardly sees", {"gaps": (0.7, 0.7), "looks": (SHUT, SHUT)}, 1, 1),
+        ("one in which its eyes disagree", {"gaps": (0.1, 0.75), "looks": (SHUT, SHUT)}, 1, 1),
+        ("a wink", {"gaps": (0.1, 1), "looks": (SHUT, OPEN)}, 1, 0),
+        ("a glance, with the lids still", {"looks": (SHUT, SHUT)}, 0, 0),
+        ("a hand over one eye", {"gaps": (0.1, 1), "looks": (SHUT, OPEN), "hidden": (True, False)}, 0, 0),
+    ],
+)
+def test_blinks_and_winks(case, seen, right, left):
+    found = read(**seen)
+    assert (found["eyeBlinkRight"], found["eyeBlinkLeft"]) == pytest.approx((right, left), abs=0.05), case
+
+
+def test_wide_eyes_and_squints_are_no_blinks():
+    wide, squint = read((1.25, 1.25)), read((0.88, 0.88), lower_lids=0.1)
+    assert wide["eyeWideLeft"] > 0.9 and squint["eyeSquintLeft"] > 0.7
+    assert (
+        max(wide["eyeBlinkLeft"], squint["eyeBlinkLeft"], wide["eyeSquintLeft"], squint["eyeWideLeft"]) < 0.05
+    )
