@@ -24,12 +24,14 @@ from tracker.demo.clip import CALIBRATION, DEMO
 from tracker.face.profile import Profile
 from tracker.face.template import load_face
 from tracker.ispm.baselines import fsm_reader, rigid_reader
+from tracker.ispm.model import Ispm
 from tracker.sources.opening import open_recording
 from tracker.teacher.face import FaceTeacher
 from tracker.teacher.region import Region
 
 MOST_BYTES = 2**31
-TEACHER_NOISE, FITTER_NOISE = 0.1, 1e-3  # cm, as the ISPM is told
+TEACHER_NOISE = 0.1  # cm, as the ISPM is told
+MOBILE_TRUST = 0.5  # of a landmark that expressions move, against 1 for an anchor
 
 Rotations = list[np.ndarray | None]
 
@@ -86,28 +88,30 @@ def trackers(
 
 
 def ablations(recording: Recording, profile: Profile, fov: float) -> Iterator[tuple[str, Rotations, float]]:
-    """Each source of landmarks with each way of reading a pose, unsmoothed, on the profile's shape."""
-    chosen, ispm, teacher = load_face().spec["landmarks"], profile.likeness.geometry.ispm, FaceTeacher()
+    """Each way of reading a pose, on the teacher's landmarks, which owe nothing to the model that reads them.
+
+    All three know the profile's shape, and trust its landmarks alike. Last comes the fit, unsmoothed.
+    """
+    spec, geometry, teacher = load_face().spec, profile.user.geometry, FaceTeacher()
+    chosen = spec["landmarks"]
+    trust = np.where(np.isin(chosen, spec["anchors"]), 1, MOBILE_TRUST)
+    ispm = Ispm.from_solid(geometry.mesh[chosen], geometry.modes[:, chosen], trust)
     with Tracker(profile, fov, smoothing=0) as tracker:
         results: list[Result] = timed(tracker.update, recording)[0]
-    fitted = [result.landmarks for result in results]
     taught = [
-        None if near is None else teacher.label(image, Region.around_face(near))
-        for (image, _), near in zip(recording.frames, fitted, strict=True)
+        result.pose and teacher.label(image, Region.around_face(result.landmarks))
+        for (image, _), result in zip(recording.frames, results, strict=True)
     ]
-    teacher.close()
-    for source, marks, noise in (("teacher", taught, TEACHER_NOISE), ("fitter", fitted, FITTER_NOISE)):
-        readers = {
-            "rigid fit": rigid_reader(ispm),
-            "FSM": fsm_reader(ispm),
-            "ISPM": lambda rays, noise=noise: getattr(ispm.analyse(rays, noise / 60), "rotation", None),
-        }
-        for name, read in readers.items():
-            pairs = zip(results, marks, strict=True)
-            rotations = [
-                None if at is None else read(result.lens.rays(at[chosen, :2])) for result, at in pairs
-            ]
-            yield f"{source}'s landmarks, {name}", rotations, np.nan
+    readers = {
+        "rigid fit": rigid_reader(ispm),
+        "FSM": fsm_reader(ispm),
+        "ISPM": lambda rays: getattr(ispm.analyse(rays, TEACHER_NOISE / 60), "rotation", None),
+    }
+    for name, read in readers.items():
+        pairs = zip(results, taught, strict=True)
+        rotations = [None if at is None else read(result.lens.rays(at[chosen, :2])) for result, at in pairs]
+        yield f"teacher's landmarks, {name}", rotations, np.nan
+    yield "Protopose, profile, unsmoothed", [result.pose and result.pose.rotation for result in results], np.nan
 
 
 def figures(found: Rotations, truth: list[np.ndarray] | None) -> dict[str, float]:

@@ -7,6 +7,7 @@ Only plain Python values cross the pipe, since the two sides have different NumP
 """
 
 import csv
+import itertools
 import pickle
 import sys
 import time
@@ -56,6 +57,20 @@ def landmarker(task):
     return answer
 
 
+def landmarks(task):
+    """Face Landmarker's points. It is told that frames are a second apart, which turns its filter off."""
+    options = vision.FaceLandmarkerOptions(
+        BaseOptions(model_asset_buffer=Path(task).read_bytes()), vision.RunningMode.VIDEO
+    )
+    model, stamps = vision.FaceLandmarker.create_from_options(options), itertools.count(0, 1000)
+
+    def answer(rgb, _):
+        faces = model.detect_for_video(mediapipe.Image(mediapipe.ImageFormat.SRGB, rgb), next(stamps))
+        return [(mark.x, mark.y, mark.z) for face in faces.face_landmarks for mark in face]
+
+    return answer
+
+
 def solution(model, read):
     model.process(np.zeros((64, 64, 3), np.uint8))  # it loads on its first frame
     return lambda rgb, _: read(model.process(rgb))
@@ -87,6 +102,7 @@ def face_detector(far):
 
 MODELS = {
     "landmarker": landmarker,
+    "landmarks": landmarks,
     "face mesh": lambda: solution(
         solutions.face_mesh.FaceMesh(), lambda found: _points((found.multi_face_landmarks or [None])[0])
     ),

@@ -46,7 +46,7 @@ class Signatures:
     pairing: np.ndarray  # (C, C): the precision that holds each channel's two sides together
 
     def lasso(self, deviations: np.ndarray) -> "Lasso":
-        """For measures with `deviations` (J,). Most channels part the lips, so that is not part of a price."""
+        """For measures with `deviations` (J,). Most channels part the lips, which is left out of prices."""
         weighted = self.matrix.T / deviations**2
         # Both sides of a channel are priced as one, so that it costs no more than a channel with no sides.
         together = np.eye(len(weighted)) + (self.pairing < 0)
@@ -71,7 +71,7 @@ class Lasso:
     deviations: np.ndarray  # (J,)
 
     def solve(self, change: np.ndarray, lowest: np.ndarray, amounts: np.ndarray, doubt: float = 1.0) -> None:
-        """Improve `amounts` (C,) in place. `doubt` scales the prices, and the gap that counts as shut lips."""
+        """Improve `amounts` (C,) in place. `doubt` scales the prices, and the gap that counts as shut."""
         change, gap = change.copy(), _lip_gap()
         change[gap] = max(change[gap] - doubt * self.deviations[gap], 0.0)
         pull = self.weighted.dot(change) + doubt * _FADING * self.price
