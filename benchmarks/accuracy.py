@@ -111,7 +111,11 @@ def ablations(recording: Recording, profile: Profile, fov: float) -> Iterator[tu
         pairs = zip(results, taught, strict=True)
         rotations = [None if at is None else read(result.lens.rays(at[chosen, :2])) for result, at in pairs]
         yield f"teacher's landmarks, {name}", rotations, np.nan
-    yield "Protopose, profile, unsmoothed", [result.pose and result.pose.rotation for result in results], np.nan
+    yield (
+        "Protopose, profile, unsmoothed",
+        [result.pose and result.pose.rotation for result in results],
+        np.nan,
+    )
 
 
 def figures(found: Rotations, truth: list[np.ndarray] | None) -> dict[str, float]:

@@ -25,7 +25,7 @@ def test_too_little_to_learn_from_leaves_the_old_profile(protopose, tmp_path, re
     room = write_video(tmp_path / "room.mp4", numbered(10))
     outcome = protopose("calibrate", room, "--profile", tmp_path / "me.npz", *realtime)
     assert outcome.code == 1 and (tmp_path / "me.npz").read_bytes() == older
-    assert ("Step 1 of 7: Look straight" in outcome.err) == bool(realtime)
+    assert ("Step 1 of 9: Look straight" in outcome.err) == bool(realtime)
 
 
 def test_the_demo_writes_its_video_and_reports_a_small_error(protopose, tmp_path, monkeypatch):

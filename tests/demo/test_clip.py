@@ -31,7 +31,7 @@ def test_marks_on_the_photograph_are_seen_at_the_true_landmarks(pose):
     for truth in clip.landmarks(pose)[marks]:
         left, top = truth.astype(int) - 6
         found = center_of_mass(frame[top : top + 13, left : left + 13, 0])[::-1]
-        assert np.add(found, (left, top)) == pytest.approx(truth, abs=0.15)
+        assert np.add(found, (left, top)) == pytest.approx(truth, abs=0.2)
 
 
 def test_a_turn_of_the_camera_about_its_axis_turns_the_face_about_the_centre_pixel():

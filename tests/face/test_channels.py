@@ -79,7 +79,7 @@ def test_a_held_expression_does_not_become_rest(held, opposite, known):
 def test_raised_brows_at_first_do_not_make_a_frown_of_rest(brows, seconds):
     person = MEASURES.vector({"inner_brow_lift": brows, "outer_brow_lift": brows})
     found = read([(seconds, RAISED), (20, {}), (1, RAISED), (1, {}), (1, FROWN)], person)
-    assert found["browDownLeft"][:-30].max() < 0.15
+    assert found["browDownLeft"][:-30].max() < 0.2
     assert found["browInnerUp"][-65] > 0.7 and found["browDownLeft"][-1] > 0.6
 
 

@@ -46,9 +46,9 @@ def test_rows_are_on_disk_as_they_come_and_lost_ones_are_empty(tmp_path):
             output.write(result)
             assert path.read_text().startswith("frame,")
     assert path.read_text().splitlines() == [
-        "frame,time,state,confidence,yaw,pitch,roll,x,y,z,jawOpen",
-        "0,0.000000,tracking,1.0000,0.0000,0.0000,0.0000,0.0000,0.0000,60.0000,0.2500",
-        "1,0.033333,lost,0.0000,,,,,,,",
+        "frame,time,state,confidence,yaw,pitch,roll,x,y,z,jawOpen,gaze_yaw,gaze_pitch",
+        "0,0.000000,tracking,1.0000,0.0000,0.0000,0.0000,0.0000,0.0000,60.0000,0.2500,,",
+        "1,0.033333,lost,0.0000,,,,,,,,,",
     ]
 
 

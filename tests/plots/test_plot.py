@@ -55,7 +55,7 @@ def test_a_track_reads_the_same_however_it_was_saved(tmp_path, change):
     track = read_track(path)
     assert track.time == pytest.approx(np.arange(60) / 30, abs=1e-5) and track.lost.sum() == 15
     assert track.columns["yaw"][6:36] == pytest.approx(40 * np.arange(30) / 30 - 20, abs=1e-3)
-    assert len(track.columns) == 8
+    assert len(track.columns) == 10
 
 
 def test_an_openface_track_reads_as_ours_does(tmp_path):

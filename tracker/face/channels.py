@@ -27,7 +27,7 @@ _PLAIN, _RARE = 1.0, 2.0  # standard deviations of the noise, from which a chann
 _SIDES_APART = 0.5  # the standard deviation of the difference between a channel's two sides
 _SIDE_ON = 22.0  # degrees from the usual view at which the measures' error has doubled
 _FADING = 0.15  # an amount below 0 costs twice this share more than one above
-_LEFT_OVER = 0.3  # of a fading expression
+_LEFT_OVER = 0.4  # of a fading expression
 _RIDGE = 0.3  # the precision of an amount, where channels can stand in for each other
 
 

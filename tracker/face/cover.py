@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from tracker.face.fit import Fit
-from tracker.face.layout import AROUND_EYES, LOWER_ZONES, MOUTH_ZONE, UPPER_ZONES
+from tracker.face.layout import AROUND_EYES, LOWER_ZONES, UPPER_ZONES
 from tracker.face.learning.keyframes import line_of_sight
 from tracker.face.learning.online_learner import OnlineLearner
 from tracker.face.learning.user_model import sample_all, symmetry
@@ -19,7 +19,7 @@ _LOWER_FACE = 4.5  # cm below the eyes
 class Cover(NamedTuple):
     """What cannot be seen in one frame."""
 
-    hidden: list[bool]  # for each component
+    hidden: list[bool]  # for each component, wholly or in part: the teacher then makes up what it cannot see
     anywhere: bool  # whether something is in front of the face
 
     @property
@@ -38,7 +38,7 @@ def find_cover(learner: OnlineLearner, fit: Fit) -> Cover:
         # A new expression can match as badly as a hand does, but its two halves are alike.
         lower = frame_symmetry(learner, fit, _LOWER_FACE) < WHOLE_FACE
     eyes[int(across > 0)] |= abs(across) > math.sin(math.radians(SIDE_ON + AGREED))
-    return Cover([lower and scores[MOUTH_ZONE] < HELD, all(eyes), *eyes], upper or lower)
+    return Cover([lower, all(eyes), *eyes], upper or lower)
 
 
 def frame_symmetry(learner: OnlineLearner, fit: Fit, below: float = -math.inf) -> float:

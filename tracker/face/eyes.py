@@ -19,7 +19,7 @@ _SHUT = (0.14, 0.85)  # closure, from nothing to all, by the teacher alone
 # The teacher often leaves a shut eye half open. So once its lid droops, a change in the eye's look counts.
 _DROOPING = (0.1, 0.22)
 _CHANGED = (0.08, 0.85)  # of the most that this eye's look changes in a blink
-_LEAST_CHANGE, _CHANGE_MEMORY = 0.3, 30.0  # that most, before any blink; and the seconds in which it fades
+_LEAST_CHANGE, _CHANGE_MEMORY = 0.22, 30.0  # that most, before any blink; and the seconds in which it fades
 _HALF_SHUT = (0.3, 0.42)  # closure; an eye that is held less shut than this is squinting, or looking down
 _OPEN_MEMORY, _SQUINT_MEMORY = 0.3, 1.0  # seconds in which the look of the open eye follows it
 _WIDE = (0.04, 0.25)  # opening beyond rest, from nothing to all

@@ -24,6 +24,7 @@ from tracker.prototypes.pyramid import Pyramid
 _SEARCH = Search(caution=200.0, joint=True, steps=6)
 _CLEAR = 0.8  # scores are scaled up as far as noise keeps the best of them under this
 _UNSURE = 0.07  # the variance of a component at which it errs as much again as the teacher does
+_UNHEEDED = 100.0  # a variance that leaves the grey levels to themselves
 _FAR = 0.1  # a shape weight that starts further than this from the last is matched from a coarser level
 _ALL_POINTS = np.arange(MESH_POINTS)
 
@@ -66,13 +67,16 @@ class Fit(NamedTuple):
         return self.resemblance < SOUND + 0.05 and not any(score > _CLEAR for score in self.scores[2:])
 
 
-def fit_by_components(learner: OnlineLearner, context: FrameContext, state: State) -> Fit:
-    """Match from `state`, which becomes the answer. The components are read at the coarse pose."""
+def fit_by_components(learner: OnlineLearner, context: FrameContext, state: State, hidden: list[bool]) -> Fit:
+    """Match from `state`, which becomes the answer. The components are read at the coarse pose.
+
+    Those that were `hidden` in the last frame do not guide the fit.
+    """
     pyramid = head_pyramid(context.frame, learner.lens(context.lens), state)
     learner.model.rest[:] = learner.resting_weights()
     match_levels(learner.model, pyramid, state, _SEARCH, context.evidence, 2, 1)
     analysis = learner.components.analyse(learner.components.describe(pyramid, state))
-    doubt = 1 + np.array(analysis.variances)[_component_of_measure()] / _UNSURE
+    doubt = 1 + np.where(hidden, _UNHEEDED, analysis.variances)[_component_of_measure()] / _UNSURE
     return _finish(learner, context, pyramid, state, analysis.measures, doubt, 0)._replace(analysis=analysis)
 
 

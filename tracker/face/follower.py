@@ -14,6 +14,7 @@ from tracker.face.layout import MOUTH_ZONE, face_layout
 from tracker.face.learning.keyframes import Keyframe, carried_state, degrees_turned
 from tracker.face.learning.labels import FaceLabel
 from tracker.face.learning.online_learner import OnlineLearner
+from tracker.face.measures import MOUTH
 from tracker.face.policy import FitEvidence, Verdict
 from tracker.face.profile import Profile
 from tracker.face.readout import read_face
@@ -55,6 +56,7 @@ class FaceFollower:
         self._seen: Reading | None = None  # the latest, however long ago
         self._lens: Lens | None = None
         self._seen_at = self._asked_at = -math.inf
+        self._hidden = [False] * 4  # which components the last frame did not show
         self._random = np.random.default_rng(0)
         self._fruitless, self._movement, self._zero = False, np.zeros(6), Zero()
 
@@ -99,7 +101,7 @@ class FaceFollower:
         predicted = last.state.copy()
         turn_by(predicted.rotation, *(_MOMENTUM * self._movement[:3]))
         predicted.position[:] += _MOMENTUM * self._movement[3:]
-        fit = fit_by_components(learner, context, predicted.copy())
+        fit = fit_by_components(learner, context, predicted.copy(), self._hidden)
         leap, speed = (degrees_between(fit.state, start) for start in (predicted, last.state))
         doubtful = policy.is_doubtful(fit.score, last.score, leap, speed)
         if not doubtful:
@@ -112,7 +114,9 @@ class FaceFollower:
         taught = None if label is None else taught_state(learner, label)
         apart = None if taught is None else degrees_between(taught, guided.state)
         if not doubtful:
-            return guided if apart is not None and apart < policy.AGREED else fit
+            if apart is None or apart >= policy.AGREED:
+                return fit
+            return fit._replace(label=label) if find_cover(learner, guided).hidden[MOUTH] else guided
         if learner.clarity is None and label is not None and apart is not None and apart < policy.AGREED:
             learner.clarity = max(
                 guided.score, policy.HELD
@@ -124,7 +128,9 @@ class FaceFollower:
         assert fit.analysis is not None
         cover, novelties = find_cover(learner, fit), learner.components.novelty(fit.analysis)
         # Only the teacher can tell a new expression from a hand over the mouth.
-        novelty = math.inf if cover.hidden[0] else max((novelties[part] for part in cover.seen), default=0.0)
+        novelty = (
+            math.inf if cover.hidden[MOUTH] else max((novelties[part] for part in cover.seen), default=0.0)
+        )
         if not cover.anywhere and learner.wants(fit.state):
             novelty = math.inf
         since = (context.seconds - self._asked_at) * self._curiosity
@@ -176,9 +182,10 @@ class FaceFollower:
         learner = self.learner
         assert learner is not None
         lens, cover, analysis = learner.lens(context.lens), find_cover(learner, fit), fit.analysis
+        self._hidden = cover.hidden
         if fit.label is not None:
             features = learner.teach_components(fit.label, fit.pyramid, fit.state, lens, cover.seen)
-            analysis, self._fruitless = learner.components.analyse(features), cover.hidden[0]
+            analysis, self._fruitless = learner.components.analyse(features), cover.hidden[MOUTH]
         assert analysis is not None
         before = fit.state if last is None else last.state
         self._movement = np.append(

@@ -25,6 +25,7 @@ class Measures:
     spread: np.ndarray  # (J,), between people
     noise: np.ndarray  # (J,), of the teacher, from the front
     tether: np.ndarray  # (J,): how many times that the grey levels may differ from the teacher
+    strain: np.ndarray  # (J,): log odds against rest, for each cm
     leftward: np.ndarray  # (J,) bool
     of_modes: np.ndarray  # (J, K): what each shape weight adds
     to_modes: np.ndarray  # (K, J): the shape weights that best make a change
@@ -55,9 +56,9 @@ def face_measures() -> Measures:
         axis, sign = "xyz".index(entry["along"][-1]), -1 if entry["along"].startswith("-") else 1
         row[entry["points"], axis] += sign / len(entry["points"])
         row[entry["from"], axis] -= sign / len(entry["from"])
-    usual, spread, noise, tether, leftward = (
+    usual, spread, noise, tether, strain, leftward = (
         np.array([entry.get(key, key == "tether") for entry in entries.values()], float)
-        for key in ("usual", "spread", "noise", "tether", "leftward")
+        for key in ("usual", "spread", "noise", "tether", "strain", "leftward")
     )
     modes = load_face().modes[:, :MESH_POINTS]
     of_modes = matrix @ modes.reshape(len(modes), -1).T
@@ -66,5 +67,5 @@ def face_measures() -> Measures:
     to_modes = np.linalg.solve(weighted @ of_modes + _SHAPE_RIDGE * np.eye(len(modes)), weighted)
     parts = tuple(map(slice, [0, *ends], ends))
     return Measures(
-        tuple(entries), parts, matrix, usual, spread, noise, tether, leftward > 0, of_modes, to_modes
+        tuple(entries), parts, matrix, usual, spread, noise, tether, strain, leftward > 0, of_modes, to_modes
     )

@@ -11,11 +11,12 @@ from tracker.face.components import Analysis
 from tracker.face.cover import Cover
 from tracker.face.eyes import EYE_CHANNELS
 from tracker.face.fit import Fit, FrameContext
+from tracker.face.layout import MOUTH_ZONE
 from tracker.face.learning.keyframes import degrees_turned, line_of_sight
 from tracker.face.learning.online_learner import OnlineLearner
 from tracker.face.learning.user_model import MOBILE_TRUST
 from tracker.face.measures import BROWS, MOUTH, RIGHT_EYE, face_measures
-from tracker.face.policy import confidence
+from tracker.face.policy import HELD, confidence
 from tracker.face.template import MESH_POINTS, load_face
 from tracker.geometry.lens import Lens
 from tracker.geometry.linear import inverse_corner
@@ -26,6 +27,7 @@ _LANDMARK_NOISE = 0.05  # cm, of those that expressions move
 # Of the fit's covariance, the share that changes from frame to frame. The rest is the model's own error.
 _LEAST_SHARE, _MOST_SHARE, _NOISE_MARGIN = 0.02, 0.45, 0.6
 _LEAST_MOVE = (0.002, 0.002, 0.05)  # cm of error in the position, at the least
+_FALSE_NOD = 0.003  # radians by which a whole expression may tip the fit, however clear the picture
 _SKIN_SLIDE = (0.01, 0.02, 0.15)  # cm by which a whole expression seems to move the head
 
 
@@ -49,8 +51,8 @@ def read_face(
     turn, rest = degrees_turned(state), learner.rest
     unusual = math.degrees(math.acos(min(line_of_sight(state).dot(learner.model.home), 1)))
     change = fit.measures - rest.measures
-    for part in (MOUTH, BROWS):
-        if cover.hidden[part]:
+    for part, unseen in ((MOUTH, not fit.scores[MOUTH_ZONE] >= HELD), (BROWS, True)):
+        if cover.hidden[part] and unseen:
             change[face_measures().parts[part]] = 0
     eyes = learner.eyes.read(
         context.seconds,
@@ -91,7 +93,7 @@ def _covariance(
     share = min(
         max(share * (1.07 if _NOISE_MARGIN * shiver > share else 1 / 1.07), _LEAST_SHARE), _MOST_SHARE
     )
-    covariance *= share + _MOST_SHARE * expression
+    covariance *= share + max(_MOST_SHARE, _FALSE_NOD**2 / covariance[0, 0]) * expression
     for axis in range(3):
         covariance[3 + axis, 3 + axis] += (
             _LEAST_MOVE[axis] ** 2 + min(expression, 1.0) * _SKIN_SLIDE[axis] ** 2

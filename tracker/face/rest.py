@@ -34,6 +34,7 @@ class _Clusters:
         measures = face_measures()
         self.part, self._unit = part, _ALIKE * math.sqrt(part.stop - part.start) * measures.noise[part]
         self._usual, self._spread = measures.usual[part] / self._unit, measures.spread[part] / self._unit
+        self._strain = measures.strain[part] * self._unit
         self.centres, self._seconds = np.zeros((0, len(self._unit))), np.zeros(0)
         self._anchor, self._held = np.full(len(self._unit), np.inf), 0.0
 
@@ -61,17 +62,19 @@ class _Clusters:
         self.centres = np.vstack([self.centres[kept], point])
         self._seconds = np.append(self._seconds[kept], seconds)
 
-    def mode(self, present: np.ndarray, typical: float) -> tuple[np.ndarray, float]:
+    def mode(self, present: np.ndarray, known: bool) -> tuple[np.ndarray, float]:
         """The likeliest rest, given the `present` one (J,), and the seconds of evidence for it."""
         centres = self.centres
         lengths = np.sum(centres**2, axis=1)
         alike = np.exp(centres @ centres.T - (lengths + lengths[:, None]) / 2)
         unusual = np.sum(((centres - self._usual) / self._spread) ** 2, axis=1) / 2
+        unlikely = _TYPICAL * unusual + centres @ self._strain
         standing = 1 + _INCUMBENCY * np.exp(
             -np.sum((centres - present[self.part] / self._unit) ** 2, axis=1) / 2
         )
         weights = (
-            alike[np.argmax(np.log(alike @ self._seconds * standing) - typical * unusual)] * self._seconds
+            alike[np.argmax(np.log(alike @ self._seconds * standing) - unlikely * (not known))]
+            * self._seconds
         )
         for _ in range(2):  # mean shift
             weights = (
@@ -134,9 +137,7 @@ class RestingFace:
         self._estimate_due = min(1.15 * self._age, self._age + _ESTIMATE_INTERVAL)
         table, evidence = signatures(), np.empty(len(self._modes))
         for clusters in self._clusters:
-            self._modes[clusters.part], evidence[clusters.part] = clusters.mode(
-                self._modes, _TYPICAL * (not self.known)
-            )
+            self._modes[clusters.part], evidence[clusters.part] = clusters.mode(self._modes, self.known)
         if self.known:
             self.target, self.lowest = self._modes.copy(), np.zeros(len(table.names))
             return

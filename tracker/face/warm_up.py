@@ -28,7 +28,7 @@ def warm_up() -> None:
     fit = fit_by_label(learner, context, label, None)
     learner.teach_components(label, fit.pyramid, fit.state, lens, range(4))
     learner.log_label(label, fit.state, fit.measures, 0.0)
-    fit = fit_by_components(learner, context, fit.state)
+    fit = fit_by_components(learner, context, fit.state, [False] * 4)
     assert fit.analysis is not None
     read_face(learner, context, fit, fit.analysis, Cover([False] * 4, False), np.zeros(3))
     learner.study_hard(1)
