@@ -1,6 +1,7 @@
 """A rendered hand, through the real teacher."""
 
 import csv
+from itertools import pairwise
 
 import cv2
 import hands
@@ -54,6 +55,46 @@ def test_an_open_hand_is_placed(right):
     assert result.pose.z == pytest.approx(pose.z, rel=0.15)
     assert result.pose.roll == pytest.approx(20, abs=6)
     assert result.pose.rotation[2, 2] > 0.8  # the palm faces the camera
+
+
+@pytest.mark.parametrize("right", [True, False])
+def test_yaw_and_pitch_are_right_or_absent(right):
+    errors = []
+    for yaw, pitch in ((0, 0), (20, 0), (-20, 0), (40, 0), (-40, 0), (0, 25), (0, -25), (0, 45), (30, -30)):
+        row = follow([hands.render(REST._replace(yaw=yaw, pitch=pitch), right=right)] * 8)[-1].as_dict()
+        errors += [
+            row[name] - true for name, true in (("yaw", yaw), ("pitch", pitch)) if row[name] is not None
+        ]
+        assert row["z"] == pytest.approx(REST.z, rel=0.08)
+    assert len(errors) >= 9 and np.abs(errors).max() < 10
+
+
+@pytest.mark.parametrize(("yaw", "shape"), [(180, OPEN), (0, FIST), (0, PINCH)])
+def test_the_tilt_of_a_hand_that_is_closed_or_seen_from_behind_is_not_given(yaw, shape):
+    row = follow([hands.render(REST._replace(yaw=yaw), shape)] * 8)[-1].as_dict()
+    assert row["state"] == "tracking" and row["roll"] is not None and row["yaw"] is row["pitch"] is None
+
+
+@pytest.mark.parametrize("shape", [FIST, PINCH])
+def test_closing_the_hand_leaves_its_distance_and_moving_it_closed_does_not(shape):
+    closed = gesture(shape, hold=30)[:-5]
+    z = column(follow(closed + [hands.render(REST._replace(z=55 - n / 2), shape) for n in range(25)]), "z")
+    assert np.abs(z[7 : len(closed)] / z[7] - 1).max() < 0.05
+    assert z[-1] / z[7] == pytest.approx(43 / 55, abs=0.06)
+
+
+def test_only_the_teacher_changes_a_gesture_so_the_fit_never_clicks_at_any_threshold():
+    slowly = [hands.render(shape=OPEN + share * (PINCH - OPEN)) for share in np.linspace(0, 1, 30)]
+    results = follow(slowly + slowly[::-1], smoothing=0)
+    assert len(presses(results)) == 1 and sum(not each.taught for each in results) > 15
+    assert all(now.taught or now.channels == before.channels for before, now in pairwise(results))
+
+
+@pytest.mark.parametrize("order", [(2, 1, 0), (0, 2, 1)])
+def test_a_blue_or_green_glove_is_followed_and_pinches(order):
+    results = follow(np.ascontiguousarray(frame[..., order]) for frame in gesture(PINCH))
+    assert presses(results) == pytest.approx([12], abs=1)
+    assert min(each.confidence for each in results[4:]) > 0.6
 
 
 def test_a_sweep_is_followed_by_the_fit_and_ends_where_it_began():
@@ -176,4 +217,5 @@ def test_the_command_writes_a_hands_columns(protopose, tmp_path):
     rows = list(csv.DictReader(out.read_text().splitlines()))
     assert list(rows[0])[-3:] == ["pinch", "grab", "twoFingers"]
     assert float(rows[4]["pinch"]) < 0.1 and float(rows[18]["pinch"]) > 0.75
+    assert rows[18]["yaw"] == "" != rows[18]["roll"]
     assert overlay.stat().st_size > 1000

@@ -6,15 +6,18 @@ import numpy as np
 
 from tracker.geometry.lens import Lens
 from tracker.geometry.rotations import small_turn, turn_by
+from tracker.hand.attitude import Attitude
 from tracker.hand.fit import HandFit, false_tilt, fit_hand, learn, palms_apart
+from tracker.hand.gloves import GloveTeacher
 from tracker.hand.heel import Heel
 from tracker.hand.identity import HandIdentity
 from tracker.hand.prototypes import LEVELS, facing_camera, hand_layout
 from tracker.hand.teacher_schedule import HELD, MATCHED, SOON, teacher_interval
 from tracker.hand.template import PINCHING, load_hand
+from tracker.hand.tilt import Tilt, measure_tilt
 from tracker.prototypes.cells import Evidence
 from tracker.prototypes.pyramid import Pyramid
-from tracker.teacher.hand import HandTeacher, Label, around_hand
+from tracker.teacher.hand import Label, around_hand
 from tracker.tracking.follower import Reading
 from tracker.tracking.search_schedule import SearchSchedule
 
@@ -23,7 +26,8 @@ _FAR_APART = 0.3  # palms; a teacher this far from the fit had a poor crop, and 
 _LONGEST_GAP = 0.5  # seconds; after more, nothing is assumed of the last frame
 _MOMENTUM = 0.8
 _DARK, _LIT = 20.0, 45.0  # the range of grey levels on and around the hand
-_EASING = np.array([0.06, 0.06, 0.06, 0.3])  # seconds to ease in a new keyframe's turn (3) and distance
+_EASING = 0.06  # seconds to ease in a new keyframe's turn
+_STALE_TILT, _TILTING_WAIT = 2.5, 0.15  # a hand that may have tilted by these degrees is labelled this soon
 _NO_CLICK, _NO_POINTING = 0.5, 0.2  # confidences: too low to click on, and too low to point with
 # The heel's ray is given a tiny deviation: with a larger one, the PoseFilter makes slow aiming jerky.
 _DEVIATIONS = np.array([0.03, 0.03, 0.012, 0.002, 0.002, 0.6])  # radians and cm, about the line of sight
@@ -39,13 +43,14 @@ class HandFollower:
         self.channel_names = tuple(hand.spec["channels"])
         self.taught = False
         self.notice: str | None = None
-        self._teacher, self._searches = HandTeacher(), SearchSchedule()
+        self._teacher, self._searches = GloveTeacher(), SearchSchedule()
         self._identity = HandIdentity(self._teacher)
         self._evidence = Evidence.empty(len(hand_layout().spacing))
         self._lens: Lens | None = None
         self._seen: HandFit | None = None  # the latest, however long ago
         self._tracking, self._seen_at, self._taught_at = False, -math.inf, -math.inf
         self._recheck_after = math.inf  # seconds until an uncertain label is checked
+        self._tilt: Tilt | None = None  # of this frame's label
         self._smoothing, self._presence, self._velocity = smoothing, 0.0, np.zeros(2)
         self._warm_up()
 
@@ -53,7 +58,7 @@ class HandFollower:
         if lens != self._lens:  # another camera, or the same in another size
             self._lens, self._searches, self._seen = lens, SearchSchedule(), None
         last, elapsed, fit, carried = self._seen, seconds - self._seen_at, None, None
-        self.taught, self._identity.notice = False, None
+        self.taught, self._identity.notice, self._tilt = False, None, None
         if last and self._tracking and elapsed <= _LONGEST_GAP:
             carried = fit_hand(frame, lens, last, _MOMENTUM * elapsed * self._velocity, self._evidence)
             fit = self._review(frame, lens, seconds, last, carried)
@@ -63,6 +68,7 @@ class HandFollower:
             if label := self._identity.search(frame, lens, seconds, self._searches, place, elapsed):
                 fit, self._presence = learn(frame, lens, label, self._identity.right), label.presence
                 self._taught_at, self._recheck_after = seconds, 0.0
+                self._note_label(label, lens, fit)
         reading = self._read(lens, fit, carried, elapsed) if fit else None
         self._tracking, self.notice = reading is not None, self._identity.notice
         if reading:
@@ -80,8 +86,9 @@ class HandFollower:
         self, frame: np.ndarray, lens: Lens, seconds: float, last: HandFit, fit: HandFit
     ) -> HandFit | None:
         """The fit, if it is good enough; else the teacher's answer on this same frame."""
-        wait = teacher_interval(fit, last)
-        if seconds - self._taught_at < min(wait, self._recheck_after):
+        wait = teacher_interval(fit, self._fitted_channels)
+        tilting = _TILTING_WAIT if self._attitude.staleness(fit) > _STALE_TILT else math.inf
+        if seconds - self._taught_at < min(wait, self._recheck_after, tilting):
             return fit
         self.taught, held = True, fit.palm_score >= HELD
         pixels = (
@@ -99,10 +106,18 @@ class HandFollower:
         self._presence, self._taught_at = label.presence, seconds
         unsure = apart.max() > _FAR_APART or self._identity.in_doubt or not self._identity.certain
         self._recheck_after = SOON if unsure else math.inf
-        if wait > SOON and apart.max() < _AGREED and fit.keyframe.right == self._identity.right:
-            return fit
-        close = apart.max() < _FAR_APART
-        return learn(frame, lens, label, self._identity.right, fit.pyramid if close else None)
+        if wait <= SOON or apart.max() >= _AGREED or fit.keyframe.right != self._identity.right:
+            close = apart.max() < _FAR_APART
+            fit = learn(frame, lens, label, self._identity.right, fit.pyramid if close else None)
+        self._note_label(label, lens, fit)
+        return fit
+
+    def _note_label(self, label: Label, lens: Lens, fit: HandFit) -> None:
+        """The channels are the teacher's alone, so that at no threshold can the fit press or release."""
+        hand, right = load_hand(), fit.keyframe.right
+        shape, rotation, position = hand.place(label.points, right, lens)
+        self._channels = hand.channels(hand.measures(shape, -position.dot(rotation)))
+        self._fitted_channels, self._tilt = fit.channels, measure_tilt(label, right, lens)
 
     def _read(self, lens: Lens, fit: HandFit, carried: HandFit | None, elapsed: float) -> Reading | None:
         """Landmarks to the ISPM. `carried` is the last frame's keyframe in this one; None after a search."""
@@ -113,39 +128,51 @@ class HandFollower:
         last, limits = self._seen, [light, _ramp(self._presence, 0.45, 0.95)]
         jumped = last is None or elapsed > _LONGEST_GAP or last.keyframe.right != fit.keyframe.right
         if last is None or jumped:
-            self._heel, self._velocity, self._pending = Heel(fit, self._smoothing), np.zeros(2), np.zeros(4)
+            self._heel, self._velocity, self._pending = Heel(fit, self._smoothing), np.zeros(2), np.zeros(3)
+            assert self._tilt is not None
+            self._attitude = Attitude(self._tilt, fit)
         else:
             palm_move = np.sort((fit.rays - last.rays)[load_hand().palm], axis=0)[2]  # the median
             self._heel.follow(fit, palm_move, elapsed)
             self._velocity = palm_move / max(elapsed, 1e-3) * (carried is not None)
-            if carried and fit is not carried and carried.palm_score >= HELD:
-                self._pending[:3] += small_turn(carried.state.rotation, fit.state.rotation) - false_tilt(
-                    carried
-                )
-                self._pending[3] += math.log(carried.state.position[2] / fit.state.position[2])
-            # The jump in turn and log distance at a new keyframe is spread over the next frames.
-            self._pending *= np.exp(-elapsed / _EASING)
+            zoom = self._heel.zoom
+            if carried and carried.palm_score >= HELD:
+                if fit is not carried:
+                    self._pending += small_turn(carried.state.rotation, fit.state.rotation) - false_tilt(
+                        carried
+                    )
+                if not self._heel.held:
+                    zoom = math.log(carried.state.position[2] / last.state.position[2])
+            # The jump in turn at a new keyframe is spread over the next frames.
+            self._pending *= math.exp(-elapsed / _EASING)
+            self._attitude.carry(zoom, elapsed)
+            if self._tilt is not None:
+                self._attitude.teach(self._tilt, fit)
         proven = not jumped and carried and (self._heel.held or carried.palm_score >= HELD)
         if not (proven and _shows_pinch(fit, lens)):
             limits.append(_NO_CLICK)
         if self._identity.in_doubt or not self._identity.certain:
             limits.append(_NO_POINTING)
-        turn_by(view.rotation, *(self._pending[:3] - false_tilt(fit)))
-        position = view.position[2] * math.exp(self._pending[3]) * np.array([*self._heel.ray, 1])
+        turn_by(view.rotation, *(self._pending - false_tilt(fit)))
+        rotation = self._attitude.rotation(view.rotation, fit, elapsed)
+        position = self._attitude.distance * np.array([*self._heel.ray, 1])
         axes = np.zeros((6, 6))
-        axes[:3, :3] = axes[3:, 3:] = facing_camera(view.rotation, position)
+        axes[:3, :3] = axes[3:, 3:] = facing_camera(rotation, position)
         covariance, weights = (axes * _DEVIATIONS**2).dot(axes.T), fit.keyframe.weights + view.weights
         locate = fit.pixels(lens).copy
-        return Reading(
-            view.rotation, position, covariance, weights, fit.channels, min(limits), locate, jumped
+        reading = Reading(
+            rotation, position, covariance, weights, self._channels, min(limits), locate, jumped
         )
+        return reading._replace(unknown=self._attitude.unknown(fit))
 
     def _warm_up(self) -> None:
         """Run every kernel on an image of noise, so that no frame waits for Numba."""
         lens, hand = Lens.from_fov(160, 160, 40), load_hand()
         frame = np.random.default_rng(0).integers(0, 255, (20, 20), np.uint8).repeat(8, 0).repeat(8, 1)
         points = np.column_stack([lens.project(hand.template + np.array([0, 8, 60])), hand.template[:, 2]])
-        self._seen = learn(frame, lens, Label(points, 1, 1), True)
+        label = Label(points, 1, 1, hand.template)
+        self._seen = learn(frame, lens, label, True)
+        self._note_label(label, lens, self._seen)
         self._read(lens, self._seen, None, math.inf)
         fit = fit_hand(frame, lens, self._seen, np.zeros(2), self._evidence)
         self._read(lens, fit, fit, 0.0)

@@ -35,6 +35,7 @@ class Heel:
     def __init__(self, fit: HandFit, smoothing: float) -> None:
         self.ray = fit.rays[HEEL].copy()  # (2,): x / z and y / z
         self.held = False  # whether the last move was measured on the skin
+        self.zoom = 0.0  # the change of log distance in that move
         self._taught = self._point = self.ray
         self._tremor_time = smoothing * _TREMOR_TIME
         self._evidence = Evidence.empty(len(heel_layout().spacing))
@@ -50,6 +51,7 @@ class Heel:
         self.held = score >= _HELD and math.dist(move, rough) < _MOST_SLIP * fit.palm
         if not self.held:  # take the lesser: an occluded heel's label jumps, and a flip moves only the palm
             move = min(rough, palm_move, key=np.linalg.norm)
+        self.zoom = math.log(state.position[2] / self._state.position[2]) if self.held else 0.0
         self._state, self._best = state, max(self._best, score)
         if not self.held or score < _STALE * self._best:
             self._cut(fit)

@@ -66,9 +66,10 @@ class _SidePanel:
         self._text(result.state.capitalize(), _MARGIN + 16, 25, 14, state_colour)
         self._text(f"{result.time:.2f} s", right, 25, 12, marks.MUTED, from_right=True)
         for index, (name, colour) in enumerate(marks.ANGLE_COLOURS.items()):
-            y, angle = 62 + 46 * index, pose[index] if pose else 0.0
+            known = pose is not None and name not in result.unknown
+            y, angle = 62 + 46 * index, pose[index] if pose and known else 0.0
             self._text(name.capitalize(), _MARGIN, y + 3, 13, marks.MUTED)
-            self._text(f"{angle:+.1f}°" if pose else "-", right, y, 22, marks.TEXT, from_right=True)
+            self._text(f"{angle:+.1f}°" if known else "-", right, y, 22, marks.TEXT, from_right=True)
             share = float(np.clip(angle / _FULL_ANGLE, -1, 1))
             self._bar(_MARGIN + 2, y + 20, min(share, 0), max(share, 0), colour)
         self._text("x y z", _MARGIN, 206, 12, marks.MUTED)

@@ -104,6 +104,8 @@ def _row(result: Result) -> str:
     values = (*(result.pose or (None,) * 6), *result.channels.values())
     if result.target == "face":
         values += result.gaze or (None, None)
+    if result.unknown:
+        values = tuple(result.as_dict().values())[4:]
     if None in values:
         return head + "".join("," if value is None else f",{value:.4f}" for value in values)
     return head + ",%.4f" * len(values) % values
@@ -122,6 +124,7 @@ class JsonLines(Output):
             if (pose := self._centring.update(result)) is None:
                 return
             row.update(zip(REST._fields, pose, strict=True))
+            row.update(dict.fromkeys(result.unknown))
         rounded = {name: round(v, 6) if isinstance(v, float) else v for name, v in row.items()}
         if self.landmarks:
             points = result.landmarks

@@ -102,6 +102,7 @@ class Tracker:
             *about,
             gaze,
             reading.zero,
+            unknown=reading.unknown,
         )
 
     def declare_rest(self) -> bool:

@@ -78,6 +78,7 @@ class Result:
     target: str = "face"
     gaze: Gaze | None = None  # of a face
     zero: Zero = NO_CHANGE  # how far learning has moved the pose's axes since this person was first seen
+    unknown: tuple[str, ...] = ()  # the angles of `pose` that are only a guess, which rows leave empty
 
     @property
     def state(self) -> Literal["tracking", "lost"]:
@@ -107,6 +108,7 @@ class Result:
         row: dict[str, Any] = {"frame": self.frame, "time": self.time, "state": self.state}
         row["confidence"] = self.confidence
         row.update(zip(Pose._fields, self.pose or (None,) * 6, strict=True))
+        row.update(dict.fromkeys(self.unknown))
         row.update(self.channels)
         if self.target == "face":
             row["gaze_yaw"], row["gaze_pitch"] = self.gaze or (None, None)

@@ -64,9 +64,11 @@ class PoseReadout(QGridLayout):
         self.addWidget(self.plot, 2, 0, 1, 3)
         self.addWidget(self.place, 3, 0, 1, 3)
 
-    def show_pose(self, pose: Pose | None, history: Sequence[tuple[float, Pose | None]]) -> None:
-        for index, value in enumerate(self.angles.values()):
-            value.setText(f"{pose[index]:+z.1f}°" if pose else "-")
+    def show_pose(
+        self, pose: Pose | None, history: Sequence[tuple[float, Pose | None]], unknown: Sequence[str] = ()
+    ) -> None:
+        for index, (name, value) in enumerate(self.angles.items()):
+            value.setText(f"{pose[index]:+z.1f}°" if pose and name not in unknown else "-")
         self.place.setText(
             f"Left {pose.x:+z.1f}     Up {-pose.y:+z.1f}     Back {pose.z:+z.1f} cm" if pose else " "
         )

@@ -312,7 +312,7 @@ class Window(QWidget):
         self.status.show_state("Paused" if paused else state, good=bool(result.pose) and not paused)
         if not 0 <= result.time - self._gauged < _GAUGE_SECONDS:
             self._gauged = result.time
-            self.pose.show_pose(sight.centred, list(self.engine.monitor.history))
+            self.pose.show_pose(sight.centred, list(self.engine.monitor.history), result.unknown)
             self.prompts.refresh()
         for panel in self.panels.values():
             if panel.isVisible():
