@@ -225,3 +225,55 @@ def test_a_hidden_palette_comes_to_someone_who_cannot_make_their_gesture():
     user.dwell_on("dwell")
     user.point_at(500 + 500j)
     assert user.saved == {"dwell": True} and user.view.palette is None
+
+
+def talk(user, seconds, channels=None):
+    for frame in range(round(30 * seconds)):
+        user.frame({"jawOpen": 0.15 + 0.15 * np.sin(frame * 0.8)} | (channels or {}))
+
+
+@pytest.mark.parametrize(
+    "mouth", [{"jawOpen": 0.25}, SMILE, {"mouthLowerDownLeft": 1, "mouthUpperUpLeft": 1, "mouthFunnel": 0.3}]
+)
+def test_brows_that_rise_while_the_mouth_is_busy_do_not_click_even_when_it_stops(mouth):
+    user = Sitter()
+    user.rest(1, BROWS | mouth)
+    user.make(BROWS, 2)
+    assert not user.desk.events
+    user.make(BROWS)
+    assert user.desk.events == clicks("right button")
+
+
+def test_a_surprised_face_is_never_a_right_click():
+    user = Sitter()
+    user.rest(0.2, BROWS)
+    user.make(BROWS | MOUTH, 1)
+    assert user.desk.events == [DOWN, UP]
+
+
+@pytest.mark.parametrize("gesture", [MOUTH, BROWS])
+def test_amid_talk_a_gesture_must_be_held_longer(gesture):
+    user = Sitter()
+    talk(user, 2, BROWS)
+    talk(user, 2)
+    user.rest(0.7, gesture)
+    talk(user, 2)
+    assert not user.desk.events
+    user.make(gesture, 1.2)
+    assert len(user.desk.events) == 2
+
+
+def test_gestures_in_quick_succession_each_click():
+    user = Sitter()
+    for _ in range(5):
+        user.rest(0.4, MOUTH)
+        user.rest(0.2)
+    assert user.desk.events == clicks("left button", 5)
+
+
+def test_one_of_two_shut_eyes_opening_is_no_wink_and_a_snarl_is_no_open_mouth():
+    user = Sitter(left_wink_action="left click")
+    user.rest(1, BLINK)
+    user.make(WINK, 1)
+    user.make(MOUTH | {"browDownLeft": 1, "browDownRight": 1}, 1)
+    assert not user.desk.events

@@ -123,7 +123,7 @@ class Clicking:
                 self.actions.scroll_origin = None
         if trusted and self._seen and self.actions.scroll_origin is None and not self.gestures.active:
             watched = 0.0 if strengths.get("eyes shut", 0.0) > _SHUT else elapsed  # someone may doze off
-            self._rest(strengths.get("mouth", 0.0) > _TALKING, watched)
+            self._rest(strengths.get("raw mouth", 0.0) > _TALKING or self.gestures.talk.talking, watched)
         else:
             self.dwell.disarm()
 

@@ -1,4 +1,8 @@
-"""Gestures: how strongly each is made, and when one counts."""
+"""Gestures: how strongly each is made, and when one counts.
+
+A deliberate gesture is made alone, from a face at rest. Talk, laughter and scowls move several parts at once,
+so each gesture's level is its own movement less whatever else is going on.
+"""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -12,12 +16,22 @@ _RELAXED_SECONDS = 0.06  # below that before it can count, so that a flicker is 
 _CHANGE, _CHANGE_SECONDS = 0.07, 0.1  # a change of level, from its mean over this time, that is not noise
 _WINK_TURN = 32.0  # degrees from the camera, beyond which the far eye cannot be judged
 _LAUGH = 0.25  # smile that an open mouth reads as by itself
+_GRIMACE = 0.45  # of a scowl or a twisted mouth, which a deliberate gesture does not reach
+_LIPS_APART = 0.08  # of a whole open mouth
+_LIP_SHARE = 0.3  # of an open jaw's gap, that a lip makes by itself
+_SPOILED_SECONDS = 0.2  # a movement that was part of something else for this long must be made afresh
+_SYLLABLE = 0.1  # by which lips part and close in talk
+_SYLLABLE_SECONDS, _TALK_SECONDS = 1.0, 0.7  # between two syllables; and for which talk lasts after one
+_TALK_HOLD = 0.6  # seconds more for which a gesture must be held during talk
 _WIDEST_GAP = 1.6  # palms
 _LEAST_HOLD = {"left_wink": 0.15, "right_wink": 0.15}  # eyes close a little apart in a natural blink
 
 
 def levels(result: Result) -> dict[str, float]:
-    """Each of the target's gestures, 0 to 1, for meters and thresholds; and what else bears on a click."""
+    """Each of the target's gestures, 0 to 1, for meters and thresholds; and what else bears on a click.
+
+    "raw mouth" and its like are the movement alone, before the rest of the face is taken into account.
+    """
     if result.pose is None:
         return dict.fromkeys(GESTURES[result.target], 0.0)
 
@@ -31,18 +45,28 @@ def levels(result: Result) -> dict[str, float]:
             "fist": mean("grab"),
             "gap": _gap(result),
         }
-    smile = mean("mouthSmileLeft", "mouthSmileRight")
-    wink = mean("eyeBlinkLeft") - mean("eyeBlinkRight")
-    if wink and off_camera(result.pose) > _WINK_TURN:
-        wink = 0.0
-    return {
-        "mouth": max(mean("jawOpen") - max(smile - _LAUGH, 0.0), 0.0),  # a laugh is not an open mouth
-        "brows": mean("browInnerUp", "browOuterUpLeft", "browOuterUpRight"),
-        "left_wink": max(0.0, wink),
-        "right_wink": max(0.0, -wink),
+
+    def both(name: str) -> float:
+        return mean(f"{name}Left", f"{name}Right")
+
+    jaw, smile, left, right = mean("jawOpen"), both("mouthSmile"), mean("eyeBlinkLeft"), mean("eyeBlinkRight")
+    brows, laugh = mean("browInnerUp", "browOuterUpLeft", "browOuterUpRight"), max(smile - _LAUGH, 0.0)
+    lips = jaw + _LIP_SHARE * (both("mouthLowerDown") + both("mouthUpperUp") + mean("mouthFunnel"))
+    grimace = max(both("browDown"), mean("mouthLeft"), mean("mouthRight"), _GRIMACE) - _GRIMACE
+    side_on = float(bool(left or right) and off_camera(result.pose) > _WINK_TURN)
+    movements = {  # each with what counts against it
+        "mouth": (jaw, laugh + grimace),
+        "brows": (brows, 3 * max(lips - _LIPS_APART, 0.0) + max(smile - _GRIMACE, 0.0)),
+        "left_wink": (left, right + side_on),
+        "right_wink": (right, left + side_on),
+    }
+    found = {name: max(raw - against, 0.0) for name, (raw, against) in movements.items()}
+    found |= {f"raw {name}": raw for name, (raw, _) in movements.items()}
+    return found | {
         "smile": smile,
         "pucker": mean("mouthPucker"),
-        "eyes shut": mean("eyeBlinkLeft", "eyeBlinkRight"),
+        "eyes shut": (left + right) / 2,
+        "lips": lips,
     }
 
 
@@ -52,6 +76,28 @@ def _gap(result: Result) -> float:
         return 0.0
     palm = max(math.dist(points[0], points[9]), math.dist(points[5], points[17]), 1.0)
     return min(math.dist(points[4], points[8]) / palm / _WIDEST_GAP, 1.0)
+
+
+class TalkDetector:
+    """A detector of talk, which is lips that part and close, twice running."""
+
+    def __init__(self) -> None:
+        self._extreme, self._parting, self._quiet = 0.0, False, math.inf
+        self._running = False  # whether the last syllable followed another
+
+    @property
+    def talking(self) -> bool:
+        return self._running and self._quiet < _TALK_SECONDS
+
+    def update(self, lips: float, elapsed: float, *, deliberate: bool) -> None:
+        """Lips that close after a `deliberate` gesture are not talk."""
+        self._quiet += elapsed
+        self._extreme = max(self._extreme, lips) if self._parting else min(self._extreme, lips)
+        if abs(lips - self._extreme) > max(_SYLLABLE, self._parting * self._extreme / 4):
+            if self._parting:
+                self._running = self._quiet < _SYLLABLE_SECONDS
+                self._quiet = math.inf if deliberate else 0.0
+            self._extreme, self._parting = lips, not self._parting
 
 
 class Gestures:
@@ -65,6 +111,7 @@ class Gestures:
         self._watched = {*bindings, "fist", *(["gap"] if "pinch" in bindings else [])}
         self._means: dict[str, float] = {}
         self.changing = False  # whether one is being made or let go just now
+        self.talk = TalkDetector()
         self.forget()
 
     def forget(self) -> None:
@@ -72,9 +119,12 @@ class Gestures:
         self.active: str | None = None
         self.progress = 0.0  # of the hold that is furthest on, 0 to 1
         self._relaxed = dict.fromkeys(self.bindings, 0.0)
+        self._masked = dict.fromkeys(self.bindings, 0.0)  # seconds for which it was part of something else
         self._since: dict[str, float] = {}
+        self._in_talk: set[str] = set()  # those whose hold met with talk
 
     def watch(self, strengths: Mapping[str, float], elapsed: float) -> None:
+        self.talk.update(strengths.get("lips", 0.0), elapsed, deliberate=self.active is not None)
         self.changing, share = False, easing(elapsed, _CHANGE_SECONDS)
         for name, level in strengths.items():
             mean = self._means.get(name, level)
@@ -88,18 +138,25 @@ class Gestures:
         self.progress = 0.0
         for name, binding in self.bindings.items():
             level = strengths[name]
-            if level < RELEASE * binding.threshold:
+            raw = strengths.get(f"raw {name}", level)
+            masked = level < RELEASE * binding.threshold and raw >= binding.threshold
+            self._masked[name] = self._masked[name] + elapsed if masked else 0.0
+            if raw < RELEASE * binding.threshold:
                 self._relaxed[name] += elapsed
                 if name == self.active:
                     self.active = None
                     yield name, False
-            elif self._relaxed[name] < _RELAXED_SECONDS:
+            elif self._relaxed[name] < _RELAXED_SECONDS or self._masked[name] > _SPOILED_SECONDS:
                 self._relaxed[name] = 0.0
             if level < binding.threshold or self._relaxed[name] < _RELAXED_SECONDS:
                 self._since.pop(name, None)
+                self._in_talk.discard(name)
                 continue
             held = now - self._since.setdefault(name, now)
             hold = max(binding.hold, _LEAST_HOLD.get(name, 0.0))
+            if self.talk.talking and name not in _LEAST_HOLD:
+                self._in_talk.add(name)
+            hold += _TALK_HOLD * (name in self._in_talk)
             if self.active is not None or not trusted:  # brows often rise with a wide mouth
                 self._relaxed[name] = 0.0
             elif held < hold - 1e-6:
