@@ -1,4 +1,5 @@
 import signal
+from dataclasses import replace
 
 import pytest
 from rigs import Listed, Recorder, StandIn, numbered
@@ -85,3 +86,31 @@ def test_a_source_s_problem_is_told_once_and_so_is_its_end():
     tracker = StandIn(lambda frame: setattr(source, "problem", "Unplugged." if frame < 3 else None))
     Loop(source, tracker, tell=told.append).run()
     assert told == ["Unplugged.", "the list is back."]
+
+
+@pytest.mark.parametrize(("blink", "taken_after"), [(0, 3), (4, 7), (100, 18)])
+def test_the_resting_face_is_declared_once_and_not_during_a_blink(blink, taken_after):
+    controls, taken, told = Controls(), [], []
+
+    class Blinker(StandIn):
+        def update(self, image, seconds):
+            result = super().update(image, seconds)
+            return replace(result, channels={"eyeBlinkLeft": float(2 <= result.frame < 2 + blink)})
+
+        def declare_rest(self):
+            taken.append(self.frames)
+            return True
+
+    tracker = Blinker(lambda frame: frame == 2 and controls.declare_rest())
+    Loop(Listed(numbered(24)), tracker, controls=controls, tell=told.append).run()
+    assert taken == [taken_after] and told == ["This is now your resting face."]
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="needs SIGHUP")
+@pytest.mark.parametrize("outlives", [True, False])
+def test_closing_the_terminal_ends_a_run_unless_it_is_someones_pointer(outlives):
+    tracker = StandIn(lambda frame: frame == 2 and signal.raise_signal(signal.SIGHUP))
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    summary = Loop(Listed(numbered(9)), tracker, controls=Controls(outlives_terminal=lambda: outlives)).run()
+    signal.signal(signal.SIGHUP, before)
+    assert summary.frames == (9 if outlives else 3)

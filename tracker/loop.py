@@ -17,6 +17,7 @@ from tracker.sources.base import Frame, Source
 from tracker.tracking.result import Result
 
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_BLINK, _LONGEST_BLINK = 0.2, 15  # a level of the lids, and frames
 
 
 class Estimator(Protocol):
@@ -74,7 +75,7 @@ class Loop:
         self._on_source = on_source or (lambda problem: tell(problem or f"{source.name} is back."))
         self._changes: deque[tuple[Output | None, Output | None]] = deque()
         self._paused, self._centrings = False, self.controls.centrings
-        self._rests = self.controls.rests
+        self._rests, self._blink_frames = self.controls.rests, 0
         self._last: tuple[Result, np.ndarray] | None = None
         self._problem: str | None = None
 
@@ -153,10 +154,19 @@ class Loop:
             for output in self._outputs:
                 output.centre()
         if self._rests != self.controls.rests:
-            self._rests = self.controls.rests
-            if isinstance(self.tracker, LearnsRest):
-                taken = self.tracker.declare_rest()
-                self._tell("This is now your resting face." if taken else "No resting face: none is in view.")
+            self._declare_rest()
+
+    def _declare_rest(self) -> None:
+        """A blink is not the resting face, so it waits a few frames for one to pass."""
+        channels = self._last[0].channels if self._last else {}
+        blinking = max(channels.get("eyeBlinkLeft") or 0, channels.get("eyeBlinkRight") or 0) > _BLINK
+        self._blink_frames = self._blink_frames + 1 if blinking else 0
+        if 0 < self._blink_frames <= _LONGEST_BLINK:
+            return
+        self._rests, self._blink_frames = self.controls.rests, 0
+        if isinstance(self.tracker, LearnsRest):
+            taken = self.tracker.declare_rest()
+            self._tell("This is now your resting face." if taken else "No face is in view to take as rest.")
 
     def _tell_problem(self) -> None:
         problem = self.source.problem

@@ -294,3 +294,14 @@ def test_recordings_go_to_new_files_and_never_start_by_themselves(user, camera, 
         user.wait(lambda n=count: sum("tracking" in p.read_text() for p in tmp_path.glob("new/*.csv")) == n)
         assert "outputs" not in (config_folder / "settings.toml").read_text()
         window.panels["Record"].switch.setChecked(False)
+
+
+def test_the_resting_face_is_declared_by_hotkey_and_after_a_pause_by_button(user, camera):
+    window = user.open(camera.url)
+    user.sees("Tracking")
+    user.press("ctrl+alt+r")
+    user.reads("now your resting face")
+    window.rest.click()
+    user.reads("Relax your face")
+    assert window.engine.controls.rests == 1
+    user.reads("now your resting face")
