@@ -110,3 +110,18 @@ def test_presses_and_releases_always_pair_up(actions, dwell, stretches):
     for control in {control for control, _ in user.desk.events} - {"wheel"}:
         changes = [down for each, down in user.desk.events if each == control]
         assert changes == [True, False] * (len(changes) // 2)
+
+
+def test_a_hand_on_the_face_clicks_nothing_but_a_mask_does_not_stop_its_wearer():
+    user = Sitter()
+    for clicks in (0, 1):
+        user.rest(1, confidence=0.7)
+        user.rest(1, BROWS, confidence=0.7)
+        user.rest(8, confidence=0.7)
+        assert len(user.desk.events) == 2 * clicks
+
+
+def test_an_eye_that_a_lopsided_grin_narrows_is_no_wink():
+    user = Sitter(left_wink_action="left click")
+    user.make({"eyeBlinkLeft": 0.7, "eyeSquintLeft": 0.4, "mouthSmileLeft": 1})
+    assert not user.desk.events

@@ -17,12 +17,16 @@ _CHANGE, _CHANGE_SECONDS = 0.07, 0.1  # a change of level, from its mean over th
 _WINK_TURN = 32.0  # degrees from the camera, beyond which the far eye cannot be judged
 _LAUGH = 0.25  # smile that an open mouth reads as by itself
 _GRIMACE = 0.45  # of a scowl or a twisted mouth, which a deliberate gesture does not reach
+_SQUINT_SHARE = 0.7  # of a squint, which a lopsided grin makes, that is taken off a wink
 _LIPS_APART = 0.08  # of a whole open mouth
 _LIP_SHARE = 0.3  # of an open jaw's gap, that a lip makes by itself
-_SPOILED_SECONDS = 0.2  # a movement that was part of something else for this long must be made afresh
+_MASKED, _SPOILED_SECONDS = 0.3, 0.2  # a movement that lost this much for this long must be made afresh
 _SYLLABLE = 0.1  # by which lips part and close in talk
 _SYLLABLE_SECONDS, _TALK_SECONDS = 1.0, 0.7  # between two syllables; and for which talk lasts after one
 _TALK_HOLD = 0.6  # seconds more for which a gesture must be held during talk
+# Under this confidence a face is partly covered. That is a hand, and no gesture counts, until it has lasted
+# for these seconds: then it is a mask.
+_UNCOVERED, _MASK_SECONDS = 0.8, 8.0
 _WIDEST_GAP = 1.6  # palms
 _LEAST_HOLD = {"left_wink": 0.15, "right_wink": 0.15}  # eyes close a little apart in a natural blink
 
@@ -57,8 +61,8 @@ def levels(result: Result) -> dict[str, float]:
     movements = {  # each with what counts against it
         "mouth": (jaw, laugh + grimace),
         "brows": (brows, 3 * max(lips - _LIPS_APART, 0.0) + max(smile - _GRIMACE, 0.0)),
-        "left_wink": (left, right + side_on),
-        "right_wink": (right, left + side_on),
+        "left_wink": (left, right + side_on + _SQUINT_SHARE * mean("eyeSquintLeft")),
+        "right_wink": (right, left + side_on + _SQUINT_SHARE * mean("eyeSquintRight")),
     }
     found = {name: max(raw - against, 0.0) for name, (raw, against) in movements.items()}
     found |= {f"raw {name}": raw for name, (raw, _) in movements.items()}
@@ -67,6 +71,7 @@ def levels(result: Result) -> dict[str, float]:
         "pucker": mean("mouthPucker"),
         "eyes shut": (left + right) / 2,
         "lips": lips,
+        "covered": float(result.confidence < _UNCOVERED),
     }
 
 
@@ -111,6 +116,7 @@ class Gestures:
         self._watched = {*bindings, "fist", *(["gap"] if "pinch" in bindings else [])}
         self._means: dict[str, float] = {}
         self.changing = False  # whether one is being made or let go just now
+        self._covered_for, self._hand_on_face = 0.0, False
         self.talk = TalkDetector()
         self.forget()
 
@@ -124,6 +130,11 @@ class Gestures:
         self._in_talk: set[str] = set()  # those whose hold met with talk
 
     def watch(self, strengths: Mapping[str, float], elapsed: float) -> None:
+        covered = bool(strengths.get("covered"))
+        self._covered_for = min(
+            max(self._covered_for + (elapsed if covered else -elapsed), 0), 2 * _MASK_SECONDS
+        )
+        self._hand_on_face = covered and self._covered_for < _MASK_SECONDS
         self.talk.update(strengths.get("lips", 0.0), elapsed, deliberate=self.active is not None)
         self.changing, share = False, easing(elapsed, _CHANGE_SECONDS)
         for name, level in strengths.items():
@@ -139,7 +150,7 @@ class Gestures:
         for name, binding in self.bindings.items():
             level = strengths[name]
             raw = strengths.get(f"raw {name}", level)
-            masked = level < RELEASE * binding.threshold and raw >= binding.threshold
+            masked = level < binding.threshold <= raw and raw - level > _MASKED
             self._masked[name] = self._masked[name] + elapsed if masked else 0.0
             if raw < RELEASE * binding.threshold:
                 self._relaxed[name] += elapsed
@@ -157,7 +168,9 @@ class Gestures:
             if self.talk.talking and name not in _LEAST_HOLD:
                 self._in_talk.add(name)
             hold += _TALK_HOLD * (name in self._in_talk)
-            if self.active is not None or not trusted:  # brows often rise with a wide mouth
+            if (
+                self.active is not None or self._hand_on_face or not trusted
+            ):  # brows often rise with a wide mouth
                 self._relaxed[name] = 0.0
             elif held < hold - 1e-6:
                 self.progress = max(self.progress, held / hold)

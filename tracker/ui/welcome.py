@@ -67,7 +67,7 @@ class Welcome(QFrame):
 
     def steer(self, result: Result) -> None:
         """Move the dot with this frame's head."""
-        if (pose := result.pose) is None or result.confidence < 0.6:
+        if (pose := result.steady_pose) is None or result.confidence < 0.6:
             return
         aim, elapsed, self._seen_at = complex(pose.yaw, -pose.pitch), result.time - self._seen_at, result.time
         if not 0 < elapsed <= _LONGEST_GAP:
