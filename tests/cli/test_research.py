@@ -11,8 +11,8 @@ from rigs import numbered, write_video
 from scipy.spatial.transform import Rotation
 
 from tracker.demo import clip
-from tracker.outputs.openface import LANDMARKS, openface_pose
-from tracker.tracking.result import Pose
+from tracker.outputs.openface import LANDMARKS, openface_gaze, openface_pose
+from tracker.tracking.result import Gaze, Pose
 
 
 def table(text):
@@ -55,11 +55,18 @@ def test_openface_angles_are_the_same_rotation_in_its_own_order(yaw, pitch, roll
     assert Rotation.from_euler("XYZ", openface_pose(pose)[3:]).as_matrix() == pytest.approx(pose.rotation)
 
 
+@settings(max_examples=50, derandomize=True)
+@given(st.floats(-80, 80), st.floats(-60, 60))
+def test_openface_gaze_angles_are_those_of_the_line_of_gaze(yaw, pitch):
+    x, y, z = Pose(yaw, pitch, 0, 0, 0, 50).rotation @ (0, 0, -1)  # out of the face
+    assert openface_gaze(Gaze(yaw, pitch)) == pytest.approx((math.atan2(x, -z), math.atan2(y, -z)))
+
+
 def test_an_openface_script_reads_the_true_motion(protopose, demo_clip, demo_video):
     text = protopose("track", demo_video, "--format", "OpenFace", "--out", "-").out
     assert text.startswith(
         "frame, face_id, timestamp, confidence, success, "
-        "pose_Tx, pose_Ty, pose_Tz, pose_Rx, pose_Ry, pose_Rz\n"
+        "pose_Tx, pose_Ty, pose_Tz, pose_Rx, pose_Ry, pose_Rz, gaze_angle_x, gaze_angle_y\n"
         "1, 0, 0.000, "
     )
     found = np.loadtxt(io.StringIO(text), delimiter=",", skiprows=1)
@@ -79,7 +86,7 @@ def test_landmarks_lie_on_the_face_in_every_format(protopose, demo_clip, late_fa
     marks = points(theirs[-1], 68)
     assert marks == pytest.approx(points(ours[-1], 468)[list(LANDMARKS)]) and "x_68" not in theirs[0]
     assert (np.diff(marks[17:27, 0]) > 0).all() and marks[:, 1].argmax() == 8  # the brows, and the chin
-    assert [float(cell) for cell in theirs[0].values()] == [1] + [0] * 146
+    assert [float(cell) for cell in theirs[0].values()] == [1] + [0] * 148
 
     lines = protopose("track", late_face, "--landmarks", "--send", "jsonl").out.splitlines()
     assert json.loads(lines[0])["landmarks"] is None

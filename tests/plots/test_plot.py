@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,8 +11,14 @@ from rigs import AHEAD, read_image, results
 from tracker import ProtoposeError
 from tracker.outputs.rows import CsvFile
 from tracker.plots import reading
-from tracker.plots.drawing import draw_track
-from tracker.plots.reading import Track, read_track
+from tracker.plots.drawing import draw_tracks
+from tracker.plots.reading import Track, read_tracks
+from tracker.tracking.result import Gaze
+
+
+def read_track(path):
+    (track,) = read_tracks(path)
+    return track
 
 
 def turning(seconds):
@@ -21,7 +28,7 @@ def turning(seconds):
 def save(path, layout="protopose"):
     with CsvFile(path, layout) as file:
         for result in results((0.2, None), (1, turning), (0.3, None), (0.5, AHEAD)):
-            file.write(result)
+            file.write(replace(result, gaze=result.pose and Gaze(result.pose.yaw + 30, -25.0)))
     return path
 
 
@@ -62,7 +69,7 @@ def test_an_openface_track_reads_as_ours_does(tmp_path):
     ours, theirs = read_track(save(tmp_path / "a.csv")), read_track(save(tmp_path / "b.csv", "openface"))
     assert (ours.lost == theirs.lost).all()
     for name, values in theirs.columns.items():
-        assert values == pytest.approx(ours.columns[name], abs=0.05, nan_ok=True)
+        assert values == pytest.approx(ours.columns[name], abs=0.06, nan_ok=True)
 
 
 @pytest.mark.parametrize(
@@ -76,6 +83,7 @@ def test_an_openface_track_reads_as_ours_does(tmp_path):
         ("time,yaw,Yaw\n0,1,2\n", "two columns"),
         ("time,jawOpen\n0,1\n1,wide\n", "numbers and words"),
         ("frame,time,yaw\n0,0,1\n1,1,1\n0,0,2\n1,1,2\n", "more than one track"),
+        ("time,yaw,face\n0,1,0\n1,1,\n", "whole number"),
         ("time,yaw\n0,1\n".encode("utf-16").decode("latin-1"), "UTF-8"),
         ("time,yaw\n" + "0,1\n" * 11, "limit of 10 rows"),
     ],
@@ -116,8 +124,18 @@ def test_columns_and_times_can_be_chosen(protopose, tmp_path):
     assert ".png" in protopose("plot", path, "--out", path.with_name("b.csv")).err
 
 
+def test_each_face_has_its_own_panels(protopose, tmp_path):
+    path, out = tmp_path / "a.csv", tmp_path / "a.svg"
+    path.write_text("frame,time,yaw,Face\n0,0,1,0\n1,1,3,0\n1,1,-20,4\n2,2,5,0\n2,2,,4\n")
+    shown = protopose("plot", path, "--out", out).out
+    assert re.search(r"Face 0: 3 frames.* 3.00 .*Face 4: 2 frames from 1.00 .* 1 lost.* -20.00", shown, re.S)
+    assert "face 0" in out.read_text() and "face 4" in out.read_text()
+    assert "Face 0" not in protopose("plot", path, "--face", 4, "--out", out).out
+    assert "face 0" not in out.read_text() and "It has: 0, 4" in protopose("plot", path, "--face", 1).err
+
+
 def test_one_frame_s_spike_shows_in_an_hour():
     time = np.arange(108000) / 30
     spike = (np.arange(108000) == 54321).astype(float)
-    figure = draw_track(Track(time, {"yaw": 30 * spike, "eyeBlinkLeft": spike}, spike < 0), "an hour")
+    figure = draw_tracks({"an hour": Track(time, {"yaw": 30 * spike, "eyeBlinkLeft": spike}, spike < 0)})
     assert figure.axes[0].lines[0].get_ydata().max() == 30 and figure.axes[1].images[0].get_array().max() == 1

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracker.errors import ProtoposeError
+from tracker.run.about import About
 from tracker.run.options import RunOptions
 from tracker.sources.kinds import images_in
 
@@ -40,6 +41,7 @@ class Report(NamedTuple):
     frames: int
     tracked: int
     remark: str | None  # what the user should know of a track that was made all the same
+    about: About
 
 
 class Stamp(NamedTuple):

@@ -23,9 +23,11 @@ from tracker import __version__
 from tracker.batch.finding import Recording
 from tracker.batch.job import Report, Stamp, digest
 from tracker.errors import ProtoposeError, cannot_write
+from tracker.run.about import About, file_digest, model_digests, profile_digests
 from tracker.run.options import RunOptions
 
 FORMAT = 1
+_RECORDS = ".protopose"
 _ABANDONED_SECONDS = 3600  # a running batch touches its work folder several times a second
 _LONGEST_STEM = 200  # bytes
 
@@ -44,6 +46,7 @@ class Receipt:
     frames: int = 0
     tracked: int = 0
     remark: str | None = None
+    about: About = field(default_factory=dict)
 
     @property
     def key(self) -> str:
@@ -54,10 +57,11 @@ class Ledger:
     """The receipts of one output folder, with this run's work folder in it."""
 
     def __init__(self, folder: Path, options: RunOptions) -> None:
-        self.folder, self._records = folder, folder / ".protopose"
+        self.folder, self._records = folder, folder / _RECORDS
         self.work_folder = self._records / f"work-{uuid.uuid4().hex[:12]}"
         self._options = options.recipe() | {
-            "profile": digest(Path(options.profile)) if options.profile else None,
+            "profile": sorted((profile_digests(options) or {}).values()),
+            "models": model_digests(),
             "version": __version__,
         }
         try:
@@ -73,7 +77,7 @@ class Ledger:
 
     def receipts(self, recordings: Sequence[Recording]) -> list[Receipt]:
         """One for each recording: the one it has, or a new one for a name that nothing else has."""
-        known = {receipt.source: receipt for receipt in self._read_all()}
+        known = {receipt.source: receipt for receipt in _read_receipts(self.folder)}
         stems = Counter(_folded(_stem(recording)) for recording in recordings)
         receipts = []
         for recording in recordings:
@@ -102,6 +106,7 @@ class Ledger:
         receipt.options, receipt.track_digest = self._options, digest(draft)
         receipt.source_stamp, receipt.source_digest = stamp.mark, report.source_digest
         receipt.frames, receipt.tracked, receipt.remark = report.frames, report.tracked, report.remark
+        receipt.about = report.about | {"source": receipt.source, "track_sha256": file_digest(draft)}
         self._write(receipt)
         try:
             track.parent.mkdir(parents=True, exist_ok=True)
@@ -114,19 +119,6 @@ class Ledger:
         with suppress(ValueError):  # another drive
             real = os.path.relpath(real, os.path.realpath(self.folder))
         return Path(real).as_posix()
-
-    def _read_all(self) -> Iterator[Receipt]:
-        for path in self._records.glob("*.json"):
-            try:
-                fields = json.loads(path.read_bytes())
-                if fields["format"] > FORMAT:
-                    raise ProtoposeError(f"{self.folder} was written by a newer Protopose. Upgrade.")
-                receipt = Receipt(**fields)
-                track = Path(receipt.track)
-                if receipt.key == path.stem and not track.is_absolute() and ".." not in track.parts:
-                    yield receipt
-            except (OSError, ValueError, TypeError, KeyError):
-                continue  # its track is then taken for the user's own file, which is left alone
 
     def _reserve(self, source: str, names: Iterator[str]) -> Receipt:
         while True:
@@ -160,6 +152,31 @@ class Ledger:
                 abandoned = time.time() - work_folder.stat().st_mtime > _ABANDONED_SECONDS
                 if abandoned or any(path.name.partition(".")[0] in keys for path in work_folder.iterdir()):
                     shutil.rmtree(work_folder)
+
+
+def batch_records(track: Path) -> Iterator[tuple[About, bool]]:
+    """The records of the batches in the folders above a track, each with whether it has the track's name."""
+    track = Path(os.path.realpath(track))
+    for folder in track.parents:
+        for receipt in _read_receipts(folder):
+            if receipt.track_digest:
+                # The first release's receipts hold the version among the options, and no more.
+                about = {"protopose": receipt.options.get("version"), "options": receipt.options}
+                yield receipt.about or about, folder / receipt.track == track
+
+
+def _read_receipts(folder: Path) -> Iterator[Receipt]:
+    for path in (folder / _RECORDS).glob("*.json"):
+        try:
+            fields = json.loads(path.read_bytes())
+            if fields["format"] > FORMAT:
+                raise ProtoposeError(f"{folder} was written by a newer Protopose. Upgrade.")
+            receipt = Receipt(**fields)
+            track = Path(receipt.track)
+            if receipt.key == path.stem and not track.is_absolute() and ".." not in track.parts:
+                yield receipt
+        except (OSError, ValueError, TypeError, KeyError):
+            continue  # its track is then taken for the user's own file, which is left alone
 
 
 def _folded(name: str) -> str:

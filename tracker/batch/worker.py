@@ -9,6 +9,7 @@ from tracker.batch.job import Job, Report, digest
 from tracker.errors import ProtoposeError, cannot_write
 from tracker.loop import Loop
 from tracker.outputs.base import Output
+from tracker.outputs.rows import CsvFile
 from tracker.run.builder import Run, build_source
 from tracker.sources.base import Source
 from tracker.support.first_run import announcing_compilation
@@ -43,7 +44,8 @@ def _track(job: Job, draft: Path) -> Report:
         if options.two_pass and run.learn([_ProgressWriter(job, source, 0.0, 0.5)]).signal is not None:
             raise _stopped(job)
         with run.tracker() as tracker:
-            outputs = [run.csv(draft), _ProgressWriter(job, source, 0.5 * options.two_pass, 1.0)]
+            track = CsvFile(draft, options.format, landmarks=options.landmarks)
+            outputs = [track, _ProgressWriter(job, source, 0.5 * options.two_pass, 1.0)]
             summary = Loop(source, tracker, outputs).run()
     if summary.signal is not None:
         raise _stopped(job)
@@ -51,7 +53,7 @@ def _track(job: Job, draft: Path) -> Report:
         os.fsync(file.fileno())
     nobody = None if summary.tracked else f"No {options.target} was found in {job.source}."
     remark = " ".join(filter(None, [source.problem, nobody])) or None
-    return Report(draft.name, digest(job.source), summary.frames, summary.tracked, remark)
+    return Report(draft.name, digest(job.source), summary.frames, summary.tracked, remark, run.about())
 
 
 def _stopped(job: Job) -> ProtoposeError:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tracker.mouse.backends import USUAL_SCREEN, Backend
 from tracker.mouse.screens import Rect
-from tracker.outputs.rows import LineFile
+from tracker.outputs.lines import LineFile
 
 
 class DryRun(Backend):

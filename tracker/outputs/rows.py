@@ -1,92 +1,53 @@
 """A line of text for each frame: CSV, and JSON Lines."""
 
-import io
 import json
-import sys
-import time
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from tracker.errors import cannot_write
 from tracker.outputs import openface
 from tracker.outputs.base import Output
 from tracker.outputs.centring import REST, Centring
+from tracker.outputs.lines import LineFile
 from tracker.tracking.result import Result
 
-_FLUSH_SECONDS = 0.02
 _POINTS = {"face": 468, "hand": 21}
-
-
-class LineFile:
-    """A file, or standard output for None, that only ever holds whole lines.
-
-    It is not opened until there is a line, so a run that fails to start leaves an older file alone.
-    """
-
-    def __init__(self, path: Path | None) -> None:
-        self._path = path
-        self._file: io.FileIO | None = None
-        self._waiting: list[str] = []
-        self._flushed = 0.0
-
-    def add(self, line: str, *, urgent: bool = False) -> None:
-        self._waiting.append(line + "\n")
-        if urgent or time.monotonic() - self._flushed > _FLUSH_SECONDS:
-            self._flush()
-
-    def close(self) -> None:
-        try:
-            if self._waiting:
-                self._flush()
-        finally:
-            if self._file is not None:
-                self._file.close()
-
-    def _flush(self) -> None:
-        data, self._waiting, self._flushed = "".join(self._waiting).encode(), [], time.monotonic()
-        written = 0
-        try:
-            if self._file is None:
-                self._file = io.FileIO(self._path or sys.stdout.fileno(), "w", closefd=bool(self._path))
-            while written < len(data):
-                written += self._file.write(data[written:]) or 0
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            if self._file is not None:
-                fragment = written - data.rfind(b"\n", 0, written) - 1
-                with suppress(OSError):
-                    self._file.truncate(self._file.tell() - fragment)
-            raise cannot_write(self._path or "to standard output", error) from error
 
 
 class CsvFile(Output):
     """An output that writes a CSV row for each frame.
 
-    A `path` of None is standard output. `layout` is "protopose" or "openface".
+    A `path` of None is standard output. `layout` is "protopose" or "openface". `record` is given None
+    once the file is begun, and its SHA-256 once it is finished.
     """
 
     ignores_pause = True
 
-    def __init__(self, path: Path | None, layout: str = "protopose", *, landmarks: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path | None,
+        layout: str = "protopose",
+        *,
+        landmarks: bool = False,
+        record: Callable[[str | None], None] = lambda digest: None,
+    ) -> None:
         self._lines, self._openface, self._landmarks = LineFile(path), layout == "openface", landmarks
-        self._headed = False
+        self._headed, self._record = False, record
 
     def write(self, result: Result) -> None:
         if not self._headed:
             self._headed = True
             self._head(result)
-        line = openface.openface_row(result) if self._openface else _row(result)
+        cells = self._no_points
         if self._landmarks and (points := result.landmarks) is not None:
-            line += self._points % tuple(points[self._chosen].T.ravel().tolist())
-        elif self._landmarks:
-            line += self._no_points
-        self._lines.add(line)
+            cells = self._points % tuple(points[self._chosen].T.ravel().tolist())
+        self._lines.add(openface.openface_row(result, cells) if self._openface else _row(result) + cells)
 
     def close(self) -> None:
         self._lines.close()
+        if self._headed:
+            self._record(self._lines.sha256.hexdigest())
 
     def _head(self, result: Result) -> None:
         separator, names = (
@@ -96,7 +57,10 @@ class CsvFile(Output):
         points = [f"{axis}_{n}" for axis in "xy" for n in range(len(self._chosen)) if self._landmarks]
         self._points = f"{separator}%.2f" * len(points)
         self._no_points = (f"{separator}0.0" if self._openface else separator) * len(points)
-        self._lines.add(separator.join([*names, *points]))
+        self._lines.add(
+            separator.join([*names, *points, *(openface.GAZE_COLUMNS if self._openface else ())]), urgent=True
+        )
+        self._record(None)
 
 
 def _row(result: Result) -> str:

@@ -2,8 +2,9 @@
 
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,16 +13,55 @@ from matplotlib.figure import Figure
 from tracker.errors import ProtoposeError, cannot_write
 from tracker.plots.reading import Track
 
-MAX_PANELS = 40
-_POSE_PANELS = {"degrees": ("yaw", "pitch", "roll"), "cm": ("x", "y"), "distance, cm": ("z",)}
+MAX_PANELS, MAX_TRACKS = 40, 8
+_POSE_PANELS = {
+    "degrees": ("yaw", "pitch", "roll"),
+    "cm": ("x", "y"),
+    "distance, cm": ("z",),
+    "gaze, degrees": ("gaze_yaw", "gaze_pitch"),
+}
 _COLOURS = ("#0072b2", "#d55e00", "#009e73")  # told apart with any colour vision
 _LOST = "#d9d9d9"
 _BINS = 1500  # about one to a pixel
 
 
-def draw_track(track: Track, title: str, names: Sequence[str] = ()) -> Figure:
-    """With `names`, those columns have a panel each."""
-    columns = track.columns
+class _Layout(NamedTuple):
+    """The panels of one face."""
+
+    lines: list[tuple[str, list[str]]]  # each panel's label and columns
+    strips: list[str]  # the columns from 0 to 1, which share a last panel
+
+    @property
+    def heights(self) -> list[float]:
+        """Inches."""
+        heights = [0.6 if label == "confidence" else 0.6 + 0.4 * len(group) for label, group in self.lines]
+        return heights + [0.3 + 0.125 * len(self.strips)] * bool(self.strips)
+
+
+def draw_tracks(tracks: Mapping[str, Track], names: Sequence[str] = ()) -> Figure:
+    """Each track under its title, on one scale of time. With `names`, those columns have a panel each."""
+    if len(tracks) > MAX_TRACKS:
+        raise ProtoposeError(f"A plot holds up to {MAX_TRACKS} faces. Choose one with --face.")
+    layouts = [_layout(track.columns, names) for track in tracks.values()]
+    top = height = sum(sum(layout.heights) + 1 for layout in layouts)
+    figure = Figure(figsize=(12, height), dpi=125)
+    spans = np.array([_bins(track.time)[0][[0, -1]] for track in tracks.values()])
+    for (title, track), layout in zip(tracks.items(), layouts, strict=True):
+        heights = layout.heights
+        bottom = top - sum(heights) - 1
+        # Fixed margins: a layout engine would draw it all twice.
+        margins = {"left": 0.125, "right": 0.92, "hspace": 0.12}
+        margins |= {"top": (top - 0.45) / height, "bottom": (bottom + 0.55) / height}
+        axes = figure.subplots(
+            len(heights), sharex=True, squeeze=False, height_ratios=heights, gridspec_kw=margins
+        )
+        _draw(axes, track, title, layout)
+        axes[-1, 0].set(xlabel="seconds", xlim=(spans.min(), spans.max()))
+        top = bottom
+    return figure
+
+
+def _layout(columns: dict[str, np.ndarray], names: Sequence[str]) -> _Layout:
     if names:
         panels, strips = [(name, [name]) for name in names], []
     else:
@@ -34,21 +74,11 @@ def draw_track(track: Track, title: str, names: Sequence[str] = ()) -> Figure:
         panels += [("confidence", ["confidence"])] if "confidence" in columns else []
     if not 0 < len(panels) + bool(strips) <= MAX_PANELS or len(strips) > 2 * MAX_PANELS:
         raise ProtoposeError(f"Choose 1 to {MAX_PANELS} of the track's columns with --columns.")
-    heights = [0.6 if label == "confidence" else 0.6 + 0.4 * len(group) for label, group in panels]
-    heights += [0.3 + 0.125 * len(strips)] * bool(strips)
-    height = sum(heights) + 1
-    figure = Figure(figsize=(12, height), dpi=125)
-    # Fixed margins: a layout engine would draw it all twice.
-    margins = {
-        "left": 0.125,
-        "right": 0.92,
-        "top": 1 - 0.45 / height,
-        "bottom": 0.55 / height,
-        "hspace": 0.12,
-    }
-    axes = figure.subplots(
-        len(heights), sharex=True, squeeze=False, height_ratios=heights, gridspec_kw=margins
-    )
+    return _Layout(panels, strips)
+
+
+def _draw(axes: np.ndarray, track: Track, title: str, layout: _Layout) -> None:
+    columns, (panels, strips) = track.columns, layout
     edges, starts = _bins(track.time)
     lost = np.logical_or.reduceat(track.lost, starts)
     for axis, (label, group) in zip(axes[:, 0], panels, strict=False):
@@ -60,11 +90,9 @@ def draw_track(track: Track, title: str, names: Sequence[str] = ()) -> Figure:
         )
     if strips:
         _strips(axes[-1, 0], edges, {name: np.fmax.reduceat(columns[name], starts) for name in strips})
-    axes[-1, 0].set(xlabel="seconds", xlim=(edges[0], edges[-1]))
     note = f"lost, in grey: {track.lost.sum()} of {len(track.time)} frames"
     axes[0, 0].set_title(title, loc="left", parse_math=False)
     axes[0, 0].set_title(note if track.lost.any() else "", loc="right", fontsize=9)
-    return figure
 
 
 def save_figure(figure: Figure, path: Path) -> None:

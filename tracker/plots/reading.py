@@ -13,13 +13,19 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from tracker.errors import ProtoposeError
-from tracker.tracking.result import Pose
 
 MAX_ROWS = 2_000_000
+MAX_PEOPLE = 10_000
 MAX_LINE = 2**20
 _TITLE_LINES = 50
+_POSE = ("yaw", "pitch", "roll", "x", "y", "z")  # importing Pose would load Numba, which is most of a run
 _OPENFACE_POSE = ("pose_rx", "pose_ry", "pose_rz", "pose_tx", "pose_ty", "pose_tz")
+_OPENFACE_GAZE = ("gaze_angle_x", "gaze_angle_y")
+_GAZE = ("gaze_yaw", "gaze_pitch")
 _TIMES = ("time", "timestamp")
+_FACES = ("face", "face_id")
+# The columns whose meaning is known, however their names are spelled.
+_KNOWN = frozenset((*_POSE, *_OPENFACE_POSE, *_GAZE, *_OPENFACE_GAZE, *_FACES, "frame", "success"))
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "none", "null", "<na>", "-"))
 _LANDMARK = re.compile(r"(eye_lmk_)?[xyz]_\d+")
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # but not #DIV/0!
@@ -28,35 +34,61 @@ _GROUPING = re.compile(r"(?<=\d)[.,'\s](?=\d{3}([.,'\s]\d{3})*[.,]\d+$)")  # as 
 
 
 class Track(NamedTuple):
-    """The numeric columns of a track's CSV."""
+    """The numeric columns of one face in a track's CSV."""
 
     time: np.ndarray  # (n,), rising
     columns: dict[str, np.ndarray]  # each (n,), NaN where lost; pose is in degrees and cm
     lost: np.ndarray  # (n,)
+    face: int = 0
 
 
-def read_track(path: Path, wanted: Sequence[str] = ()) -> Track:
-    """Every column of numbers except the landmarks, which are read only if they are `wanted`."""
+class NotATrackError(ProtoposeError):
+    """The error for a file with no track's header, such as another table in the same folder."""
+
+
+def read_tracks(path: Path, wanted: Sequence[str] = (), *, only: bool = False) -> list[Track]:
+    """A Track for each face, in the order of their numbers.
+
+    Each has every column of numbers, but the landmarks only if they are `wanted`. With `only`, it has just
+    the pose, the gaze and the `wanted` columns, which are spelled as they were asked for.
+    """
+    spellings = {_letters(name): name for name in wanted}
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            names, table = _read_table(path, _lines(path, file), {_key(name) for name in wanted})
+            names, table = _read_table(path, _lines(path, file), set(map(_key, wanted)), only)
     except OSError as error:
         raise ProtoposeError(f"Cannot read {path}: {error.strerror or error}.") from error
     except csv.Error as error:
         raise ProtoposeError(f"{path} is not a table: {error}.") from error
-    table = table[np.argsort(table[:, 0], kind="stable")]
-    time, columns = table[:, 0], dict(zip(names[1:], table.T[1:], strict=True))
-    frames, faces = columns.pop("frame", np.zeros(0)), columns.pop("face_id", np.zeros(1))
-    if np.ptp(faces) > 0 or len(np.unique(frames[frames >= 0])) < (frames >= 0).sum():
-        raise ProtoposeError(f"{path} holds more than one track: it has a frame twice, or two faces.")
+    names = [spellings.get(_letters(name), name) for name in names] if only else names
+    faces = next((table[:, names.index(name)] for name in _FACES if name in names), np.zeros(len(table)))
+    faces = np.nan_to_num(faces) if np.isnan(faces).all() else faces
+    if not ((faces >= 0) & (faces == np.round(faces))).all():
+        raise ProtoposeError(f"{path}: each row's face must be a whole number from 0 up.")
+    order = np.lexsort((table[:, 0], faces))
+    numbers, firsts = np.unique(faces[order], return_index=True)
+    if len(numbers) > MAX_PEOPLE:
+        raise ProtoposeError(f"{path} is over the limit of {MAX_PEOPLE:,} faces.")
+    parts = np.split(table[order], firsts[1:])
+    return [_track(path, names, part, int(face)) for face, part in zip(numbers, parts, strict=True)]
+
+
+def _track(path: Path, names: list[str], table: np.ndarray, face: int) -> Track:
+    time = table[:, 0]
+    columns = {name: each for name, each in zip(names[1:], table.T[1:], strict=True) if name not in _FACES}
+    frames = columns.pop("frame", np.zeros(0))
+    if len(np.unique(frames[frames >= 0])) < (frames >= 0).sum():
+        raise ProtoposeError(f"{path} holds more than one track: it has a frame twice for one face.")
     lost = columns.pop("success", np.ones(len(time))) == 0
     if set(_OPENFACE_POSE) <= set(columns):
         columns = _from_openface(*(columns.pop(name) for name in _OPENFACE_POSE)) | columns
+    if set(_OPENFACE_GAZE) <= set(columns):
+        columns |= _from_openface_gaze(*(columns.pop(name) for name in _OPENFACE_GAZE))
     measures = [values for name, values in columns.items() if name != "confidence"]
     lost |= np.isnan(measures).all(axis=0) if measures else False
     for values in measures:
         values[lost] = np.nan
-    return Track(time, columns, lost)
+    return Track(time, columns, lost, face)
 
 
 def _lines(path: Path, file: IO[str]) -> Iterator[str]:
@@ -70,9 +102,14 @@ def _key(name: str) -> str:
     return _UNIT.sub("", name).strip("\ufeff #'\xa0\t").lower().replace(" ", "_")
 
 
+def _letters(name: str) -> str:
+    """The same for eyeBlinkLeft, "Eye blink left" and eye.blink.left."""
+    return re.sub(r"[_.-]", "", _key(name))
+
+
 def _find_header(path: Path, lines: Iterator[str]) -> tuple[int, str, list[str]]:
     """The header's line number, separator and cells."""
-    known = {*Pose._fields, *_OPENFACE_POSE, "frame", "state", "confidence"}
+    known = {*_POSE, *_OPENFACE_POSE, "frame", "state", "confidence"}
     for number, line in enumerate(islice(lines, _TITLE_LINES), 1):
         for separator in ",;\t| ":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
@@ -80,13 +117,16 @@ def _find_header(path: Path, lines: Iterator[str]) -> tuple[int, str, list[str]]
             timed = len(keys) > 1 and set(keys) & set(_TIMES)
             if timed and (set(keys) & known or (separator != " " and keys[0] in _TIMES)):
                 return number, separator, cells
-    raise ProtoposeError(f"{path} is not a track: it has no header with a column called time.")
+    raise NotATrackError(f"{path} is not a track: it has no header with a column called time.")
 
 
-def _read_table(path: Path, lines: Iterator[str], wanted: set[str]) -> tuple[list[str], np.ndarray]:
+def _read_table(
+    path: Path, lines: Iterator[str], wanted: set[str], only: bool
+) -> tuple[list[str], np.ndarray]:
     """The names of the columns, with the time first, and (rows, columns) numbers."""
     above, separator, header = _find_header(path, lines)
-    keys = list(map(_key, header))
+    usual = {_letters(key): key for key in (*_KNOWN, *wanted)}
+    keys = [usual.get(_letters(name), _key(name)) for name in header]
     clock = next(index for index, key in enumerate(keys) if key in _TIMES)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = (row for row in reader if _is_data(row, clock))
@@ -96,14 +136,12 @@ def _read_table(path: Path, lines: Iterator[str], wanted: set[str]) -> tuple[lis
         index
         for index, key in enumerate(keys)
         if key not in ("", "state", "unnamed:_0", *_TIMES)
-        and (key in wanted or not _LANDMARK.fullmatch(key))
-        and (key in Pose._fields or index >= len(first) or _number(first[index]) is not None)
+        and (key in wanted or key in _KNOWN or not (only or _LANDMARK.fullmatch(key)))
+        and (key in _POSE or index >= len(first) or _number(first[index]) is not None)
     ]
     if len(chosen) < 2:
-        raise ProtoposeError(f"{path} has times, but no column of numbers to plot.")
-    if twice := [
-        keys[index] for index in chosen if keys.count(keys[index]) > 1 and keys[index] not in wanted
-    ]:
+        raise NotATrackError(f"{path} has times, but no column of numbers to use.")
+    if twice := [keys[i] for i in chosen if keys.count(keys[i]) > 1 and (only or keys[i] not in wanted)]:
         raise ProtoposeError(f"{path} has two columns called {twice[0]}.")
     pick, values, width, unreadable = itemgetter(*chosen), array("d"), len(header), set[int]()
     for count, row in enumerate(chain([first], rows)):
@@ -118,7 +156,7 @@ def _read_table(path: Path, lines: Iterator[str], wanted: set[str]) -> tuple[lis
         except ValueError:
             numbers = list(map(_number, cells))
             for column, number in enumerate(numbers):
-                if number is None and keys[chosen[column]] in (*_TIMES, *Pose._fields, *_OPENFACE_POSE):
+                if number is None and keys[chosen[column]] in (*_TIMES, *_POSE, *_OPENFACE_POSE):
                     found = f"{header[chosen[column]]} is {cells[column][:40]!r}"
                     raise ProtoposeError(f"{path}, line {where}: {found}, not a number.") from None
                 if number is None:
@@ -136,7 +174,7 @@ def _read_table(path: Path, lines: Iterator[str], wanted: set[str]) -> tuple[lis
     for column in unreadable - notes:
         raise ProtoposeError(f"{path}: the column {header[chosen[column]]} holds both numbers and words.")
     kept = [column for column in range(len(chosen)) if column not in notes]
-    plain = {*Pose._fields, *_OPENFACE_POSE, "frame", "face_id", "success", "confidence"}
+    plain = {*_KNOWN, "confidence"}
     names = [keys[chosen[c]] if keys[chosen[c]] in plain else header[chosen[c]].strip() for c in kept]
     return names, table[:, kept]
 
@@ -170,4 +208,9 @@ def _from_openface(*pose: np.ndarray) -> dict[str, np.ndarray]:
     (cx, cy, cz), (sx, sy, sz) = np.cos(pose[:3]), np.sin(pose[:3])
     r10, r11 = cx * sz + sx * sy * cz, cx * cz - sx * sy * sz
     angles = np.arctan2(sy, cx * cy), np.arctan2(-sx * cy, np.hypot(r10, r11)), np.arctan2(r10, r11)
-    return dict(zip(Pose._fields, [*np.degrees(angles), *np.divide(pose[3:], 10)], strict=True))
+    return dict(zip(_POSE, [*np.degrees(angles), *np.divide(pose[3:], 10)], strict=True))
+
+
+def _from_openface_gaze(across: np.ndarray, down: np.ndarray) -> dict[str, np.ndarray]:
+    """The inverse of `openface_gaze`."""
+    return dict(zip(_GAZE, np.degrees([-across, -np.arctan(np.tan(down) * np.cos(across))]), strict=True))

@@ -1,6 +1,8 @@
 """From RunOptions to a source, a Tracker and outputs. Commands, the window and batch workers all use it."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +10,7 @@ from tracker.errors import ProtoposeError
 from tracker.loop import Loop, Summary
 from tracker.outputs.base import Output
 from tracker.outputs.rows import CsvFile, JsonLines
+from tracker.run.about import About, describe_run, keep_record
 from tracker.run.destinations import open_destination
 from tracker.run.options import RunOptions
 from tracker.settings import TrackingSettings
@@ -64,12 +67,13 @@ class Run:
         self.shows_user = isinstance(source, Reconnecting)
         self._saved = options.saved_tracking if self.shows_user else TrackingSettings()
         self._learned: Profile | None = None
+        smoothing = self._saved.smoothing if options.smoothing is None else options.smoothing
+        self._in_force = replace(options, smoothing=smoothing)
 
     def tracker(self) -> "Tracker":
         from tracker.pipeline.tracker import Tracker
 
-        options = self.options
-        smoothing = self._saved.smoothing if options.smoothing is None else options.smoothing
+        options, smoothing = self.options, self._in_force.smoothing or 0.0
         return Tracker(
             self._profile(), options.fov, target=options.target, smoothing=smoothing, live=self.source.live
         )
@@ -80,8 +84,18 @@ class Run:
         return Calibration(self.options.fov, live=self.source.live)
 
     def csv(self, path: Path | None) -> CsvFile:
-        """A `path` of None is standard output."""
-        return CsvFile(path, self.options.format, landmarks=self.options.landmarks)
+        """A track, with the record of what made it. A `path` of None is standard output."""
+
+        def record(digest: str | None) -> None:
+            keep_record(path, about(), digest)
+
+        about = cache(self.about)  # not until the tracker is built, which settles the profile
+        return CsvFile(path, self.options.format, landmarks=self.options.landmarks, record=record)
+
+    def about(self) -> About:
+        about = describe_run(self._in_force, self.source.name)
+        about["options"]["live"] = self.source.live
+        return about
 
     @property
     def rereadable(self) -> bool:
@@ -111,7 +125,9 @@ class Run:
             return Profile.load(given)
         if given is None and saved and self.options.target == "face":
             try:
-                return Profile.load(typed_path(saved))
+                profile = Profile.load(typed_path(saved))
+                self._in_force = replace(self._in_force, profile=str(typed_path(saved)))
+                return profile
             except ProtoposeError as error:  # the user may depend on this run for a pointer
                 self._tell(f"{error} Tracking without a profile.")
         return self._learned

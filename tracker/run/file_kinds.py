@@ -84,6 +84,8 @@ _TRACK_HEADER = (
 )
 
 TRACK = FileKind("a track", (".csv",), _starts_with(_TRACK_HEADER), streams=True)
+EVENTS = FileKind("a table of events", (".csv",), _starts_with(rb"\W*recording\W+face\W+event\W"), True)
+SUMMARY = FileKind("a summary", (".csv",), _starts_with(rb"\W*recording\W+face\W+seconds\W"), True)
 MOUSE_EVENTS = FileKind("a list of mouse events", (".csv",), _starts_with(rb"\W*time\W+event\W+x\W"), True)
 VIDEO = FileKind("a video made by Protopose", (".mp4", ".m4v", ".mov", ".mkv", ".webm"), _is_our_video)
 WEIGHTS = FileKind("a recording of weights", (".ppw",), _is_weights)

@@ -85,6 +85,9 @@ class RunOptions:
             profile=self.profile and str(Path(self.profile).absolute()),
         )
 
+    def profile_files(self) -> list[Path]:
+        return [Path(self.profile)] if self.profile else []
+
     def recipe(self) -> dict[str, Any]:
         """Every option that can change the track of a recording, with the defaults filled in."""
         smoothing = TrackingSettings.smoothing if self.smoothing is None else self.smoothing

@@ -26,6 +26,9 @@ def plot(
     columns: Annotated[
         str, typer.Option(metavar="A,B", help="Only these columns, each in a panel of its own.")
     ] = "",
+    face: Annotated[
+        int | None, typer.Option(metavar="N", help="Only this face. Default: each, one below another.")
+    ] = None,
     start: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Leave out what comes before.")
     ] = None,
@@ -37,34 +40,39 @@ def plot(
 
     out = out or path.parent / f"{path.stem}.plot.png"
     with claim_outputs([(out, PLOT)], [path]):
-        _plot(path, out, columns, start, end)
+        span = -math.inf if start is None else start, math.inf if end is None else end
+        _plot(path, out, columns, face, span)
 
 
-def _plot(path: Path, out: Path, columns: str, start: float | None, end: float | None) -> None:
-    from tracker.plots.reading import Track, read_track
+def _plot(path: Path, out: Path, columns: str, face: int | None, span: tuple[float, float]) -> None:
+    from tracker.plots.reading import Track, read_tracks
 
     wanted = [name.strip() for name in columns.split(",") if name.strip()]
-    track = read_track(path, wanted)
-    spelled = {name.lower(): name for name in track.columns}
+    everyone = read_tracks(path, wanted)
+    if not (chosen := [track for track in everyone if face in (None, track.face)]):
+        raise ProtoposeError(
+            f"{path} has no face {face}. It has: {', '.join(str(t.face) for t in everyone)}."
+        )
+    spelled = {name.lower(): name for name in chosen[0].columns}
     for name in wanted:
         if name.lower() not in spelled:
-            raise ProtoposeError(f"{path} has no column {name}. It has: {', '.join(track.columns)}.")
+            raise ProtoposeError(f"{path} has no column {name}. It has: {', '.join(spelled.values())}.")
     names = [spelled[name.lower()] for name in wanted]
-    kept = (track.time >= (-math.inf if start is None else start)) & (
-        track.time <= (math.inf if end is None else end)
-    )
-    if not kept.any():
-        raise ProtoposeError(
-            f"{path} has no rows then: it runs from {track.time[0]:g} to {track.time[-1]:g} s."
-        )
-    track = Track(
-        track.time[kept], {n: track.columns[n][kept] for n in names or track.columns}, track.lost[kept]
-    )
+    tracks = [
+        Track(t.time[kept], {n: t.columns[n][kept] for n in names or t.columns}, t.lost[kept], t.face)
+        for t in chosen
+        if (kept := (span[0] <= t.time) & (t.time <= span[1])).any()
+    ]
+    if not tracks:
+        first, last = min(track.time[0] for track in chosen), max(track.time[-1] for track in chosen)
+        raise ProtoposeError(f"{path} has no rows then: it runs from {first:g} to {last:g} s.")
 
-    from tracker.plots.drawing import draw_track, save_figure
+    from tracker.plots.drawing import draw_tracks, save_figure
 
-    save_figure(draw_track(track, path.name.encode(errors="replace").decode(), names), out)
-    typer.echo(_ranges(track))
+    title, several = path.name.encode(errors="replace").decode(), len(everyone) > 1
+    titled = {f"{title}, face {track.face}" if several else title: track for track in tracks}
+    save_figure(draw_tracks(titled, names), out)
+    typer.echo("\n\n".join(f"Face {track.face}: " * several + _ranges(track) for track in tracks))
     typer.echo(f"Wrote {out}.", err=True)
 
 

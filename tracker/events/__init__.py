@@ -1,0 +1,1 @@
+"""What researchers count in a saved track: blinks, nods, shakes, and a summary of each face."""
