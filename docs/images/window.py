@@ -19,8 +19,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         window = Window(Settings(Path(folder) / "settings.toml"), feed=Feed("demo"))
         window.resize(1120, 760)
-        window.tabs.setCurrentIndex(list(window.panels).index("Avatar"))
-        window.panels["Avatar"].switch.click()
+        window.welcome.buttons["Avatar"].click()
         window.show()
 
         def look() -> None:

@@ -54,6 +54,10 @@ def test_the_head_points_and_the_mouth_clicks(dry_run):
     assert presses(events) == [("left button", "mouth")]
 
 
+def test_the_set_up_keeps_the_pointer_and_the_buttons_to_itself(dry_run):
+    assert not dry_run(script([("yaw", 1, 3, 12), ("jawOpen", 3, 4.2, 0.9)], 4.5), "--set-up")
+
+
 def test_brows_and_a_sideways_mouth_do_not_push_the_pointer_off_its_target(dry_run):
     moves = [("browInnerUp browOuterUp mouthLeft", 1 + 1.5 * n, 2.3 + 1.5 * n, 1) for n in range(10)]
     events = dry_run(script(moves, 16), "--bind", "brows=left-click")

@@ -19,7 +19,7 @@ _GAINS = (0.8, 5.0)  # with less, the screen's edge is too far round to be seen
 
 _CLEAR = 0.25  # by which a gesture's level must stand above all else that the face did
 # The threshold lies nearer the gesture, since a few seconds of talk do not show the worst of a day's.
-_THRESHOLD_SHARE = 0.6
+_THRESHOLD_SHARE, _LEAST_SHARE = 0.6, 0.72  # of the way up from talk, and from nothing
 _THRESHOLDS = (0.2, 0.8)
 _LEAST_WINDOW = 0.2  # seconds over which a level is taken, for a gesture with a shorter hold
 # In the order that they are given the buttons. People smile without meaning to click, so that comes last.
@@ -73,7 +73,7 @@ def threshold_between(everyday: float, made: Sequence[float], relaxed: float) ->
     """None unless every try stood clear of `everyday`, and the level fell to `relaxed`, which releases it."""
     if not made or min(made) < least_level(everyday):
         return None
-    threshold = everyday + _THRESHOLD_SHARE * (min(made) - everyday)
+    threshold = max(everyday + _THRESHOLD_SHARE * (min(made) - everyday), _LEAST_SHARE * min(made))
     threshold = round(min(max(threshold, _THRESHOLDS[0], (relaxed + 0.03) / RELEASE), _THRESHOLDS[1]), 2)
     usable = everyday + _CLEAR / 4 < threshold < min(made) - 0.05 and relaxed < RELEASE * threshold
     return threshold if usable else None
