@@ -18,10 +18,12 @@ class GloveTeacher(HandTeacher):
 
     def __init__(self) -> None:
         self._order: tuple[int, ...] = _SKIN
+        self._worn: tuple[int, ...] = _SKIN  # the order of the last palm that was labelled
         self._searches = 0
 
     def find(self, frame: np.ndarray, within: Region) -> list[Region]:
         """If the last hand's colour finds nothing, one other colour is tried, if the frame has much of it."""
+        self._order = self._worn
         if regions := super().find(self._recoloured(frame, self._order), within):
             return regions
         others = [order for order in (_SKIN, *_GLOVES) if order != self._order and _shows(frame, order)]
@@ -35,10 +37,14 @@ class GloveTeacher(HandTeacher):
 
     def label(self, frame: np.ndarray, region: Region) -> Label | None:
         label = super().label(self._recoloured(frame, self._order), region)
-        if label is not None and (order := _order_on_palm(frame, label)) != self._order:
+        if label is None:
+            return None
+        if (order := _order_on_palm(frame, label)) != self._order:
             again = super().label(self._recoloured(frame, order), region)
-            if again is not None and again.presence >= label.presence - 0.01:
-                self._order, label = order, again
+            if again is None or again.presence < label.presence - 0.01:
+                return label
+            label = again
+        self._order = self._worn = order
         return label
 
     @staticmethod

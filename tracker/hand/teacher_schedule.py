@@ -12,6 +12,7 @@ _MOST_BEND = 0.4  # in shape weights
 _TURNED, _MOST_TURN = 8.0, 18.0  # degrees
 # Changes in the channels since the last label, at which the teacher is called: at once, and soon.
 _MOST_GESTURE, _SOME_GESTURE = np.array([0.12, 0.2, 0.2]), 0.05
+_CLOSING = (0.3, 0.9)  # a pinch between these is on its way, and any change in it may be a press or a release
 _READY = 1.35  # with the other fingers less far out than this, no pinch is near
 SOON, _LATER, _AUDIT = 0.07, 0.24, 0.6  # seconds
 
@@ -19,7 +20,8 @@ SOON, _LATER, _AUDIT = 0.07, 0.24, 0.6  # seconds
 def teacher_interval(fit: HandFit, labelled: np.ndarray) -> float:
     """Seconds that may pass between calls of the teacher. `labelled` is the fit's channels at the last."""
     keyframe, changes = fit.keyframe, np.abs(fit.channels - labelled)
-    if fit.palm_score < HELD or (changes > _MOST_GESTURE).any():
+    closing = _CLOSING[0] < labelled[0] < _CLOSING[1] and changes[0] > _SOME_GESTURE / 2
+    if fit.palm_score < HELD or closing or (changes > _MOST_GESTURE).any():
         return 0.0
     if fit.pinch_score < _FINGER_MATCHED:
         ready = keyframe.measures["others"] > _READY
