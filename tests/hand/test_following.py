@@ -94,7 +94,8 @@ def test_only_the_teacher_changes_a_gesture_so_the_fit_never_clicks_at_any_thres
 def test_a_blue_or_green_glove_is_followed_and_pinches(order):
     results = follow(np.ascontiguousarray(frame[..., order]) for frame in gesture(PINCH))
     assert presses(results) == pytest.approx([12], abs=1)
-    assert min(each.confidence for each in results[4:]) > 0.6
+    assert max(each.confidence for each in results[:3]) < 0.3  # one look may be of a mask or a sleeve
+    assert min(each.confidence for each in results[9:]) > 0.6
 
 
 def test_a_sweep_is_followed_by_the_fit_and_ends_where_it_began():

@@ -10,6 +10,9 @@ from tracker.teacher.region import Region
 _SKIN = (0, 1, 2)  # the channels of BGR from the darkest to the brightest, as they are on skin
 _GLOVES = ((2, 1, 0), (0, 2, 1))  # and on blue, and on green
 _COLOURED = 1.15  # another channel over red, at which a palm is not bare skin
+# Recoloured, a blue mask or sleeve can pass for a hand now and then. So a glove's presence is held under
+# certainty until this many labels running have had this presence.
+_PROOFS, _PROOF_PRESENCE, _UNPROVEN_PRESENCE = 4, 0.97, 0.9
 _SAMPLES = 48  # pixels across the crop in which the colour is judged
 
 
@@ -19,11 +22,11 @@ class GloveTeacher(HandTeacher):
     def __init__(self) -> None:
         self._order: tuple[int, ...] = _SKIN
         self._worn: tuple[int, ...] = _SKIN  # the order of the last palm that was labelled
-        self._searches = 0
+        self._searches = self._proofs = 0
 
     def find(self, frame: np.ndarray, within: Region) -> list[Region]:
         """If the last hand's colour finds nothing, one other colour is tried, if the frame has much of it."""
-        self._order = self._worn
+        self._order, self._proofs = self._worn, 0
         if regions := super().find(self._recoloured(frame, self._order), within):
             return regions
         others = [order for order in (_SKIN, *_GLOVES) if order != self._order and _shows(frame, order)]
@@ -36,6 +39,15 @@ class GloveTeacher(HandTeacher):
         return regions
 
     def label(self, frame: np.ndarray, region: Region) -> Label | None:
+        label = self._label_as_skin(frame, region)
+        if self._order == _SKIN:
+            self._proofs = 0
+        elif self._proofs < _PROOFS:
+            self._proofs = self._proofs + 1 if label and label.presence >= _PROOF_PRESENCE else 0
+            return label and label._replace(presence=min(label.presence, _UNPROVEN_PRESENCE))
+        return label
+
+    def _label_as_skin(self, frame: np.ndarray, region: Region) -> Label | None:
         label = super().label(self._recoloured(frame, self._order), region)
         if label is None:
             return None
