@@ -79,8 +79,27 @@ def test_drawings_are_built_analysed_and_shown(tmp_path):
     assert not json.loads(run("match", model, tmp_path / "blank.png", "--force"))["found"]
     with pytest.raises(ProtoposeError, match="it is an input"):
         run("match", model, tmp_path / "blank.png", "--render", tmp_path / "blank.png")
-    with pytest.raises(ProtoposeError, match="views are degenerate"):
-        run("view", model, "--out", tmp_path / "view.png")
+
+
+def test_the_shipped_examples_are_matched_described_and_viewed(tmp_path):
+    models, model, fit = files("protopose_models"), tmp_path / "cartoon.npz", tmp_path / "fit.pts"
+    run("build", models / "cartoon", "--out", model)
+    printed = run("match", model, models / "novel_cartoon.svg", "--out", fit)
+    assert json.loads(printed)["labels"]["smile"] == pytest.approx(0.6, abs=0.1)
+    assert max(map(len, printed.splitlines()[:70])) < 80
+    assert "moves left_eye and right_eye sideways: eye_spacing" in run("modes", model)
+
+    views = []
+    for source, yaw in ((model, 0), (models / "cartoon", 60)):
+        report = json.loads(run("view", source, "--like", fit, "--yaw", yaw, "--out", tmp_path / "view.pts"))
+        views.append(read_landmarks(tmp_path / "view.pts"))
+    assert report["roll"] == pytest.approx(6, abs=0.5)
+    assert np.linalg.norm(aligned(views[0], read_landmarks(fit)) - read_landmarks(fit), axis=1).mean() < 0.5
+    assert np.ptp(views[1], axis=0) / np.ptp(views[0], axis=0) == pytest.approx((0.5, 1), abs=0.01)
+
+    like = models / "wire_face" / "happy-30.csv"
+    report = json.loads(run("view", models / "wire_face", "--like", like, "--out", tmp_path / "wire.png"))
+    assert report["yaw"] == pytest.approx(-30, abs=3)
 
 
 def test_a_shape_from_one_view_is_synthesised_in_another(tmp_path):

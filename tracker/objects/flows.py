@@ -82,7 +82,7 @@ def _component(
             places[:, child] = moves[:, child].mean(axis=1, keepdims=True)
         if depth:  # the component's own place belongs to the level above
             places[:, members] = centred(places[:, members])
-        yield from _modes("/".join([*prefix, "places"]), places, base, members)
+        yield from _modes("/".join([*prefix, "layout"]), places, base, members)
     for step, child in children.items():
         if step:
             yield from _component(moves, base, paths, child, depth + 1)

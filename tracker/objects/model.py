@@ -160,6 +160,23 @@ class ObjectModel:
         learned = [(name, flow) for name, flow in self.flows.items() if not is_affine(name)]
         return dict(sorted(learned, key=lambda item: -np.linalg.norm(item[1])))
 
+    def describe(self, mode: str) -> str:
+        """In words, the parts that a mode moves most, and what one standard deviation does to the labels."""
+        flow, base = self.flows[mode], self.mesh.base
+        energies = {str(name): np.sum(flow[self.owners == name] ** 2) for name in np.unique(self.owners)}
+        moved = [name for name, energy in energies.items() if name and energy > 0.4 * max(energies.values())]
+        across, down = np.sum(flow**2, axis=0)
+        way = "sideways" if across > 3 * down else "up and down" if down > 3 * across else "both ways"
+        words = f"moves {' and '.join(name.rpartition('/')[2] for name in moved) or 'points'} {way}"
+        less, more = self.labels(base - flow), self.labels(base + flow)
+        changes = {name: (more[name] - less[name]) / 2 for name in more}
+        # Labels have units of their own, so each counts by its spread among the prototypes.
+        spreads = dict(zip(more, np.nanstd(self.label_values, axis=0) + 1e-12, strict=True)) if more else {}
+        named = [
+            f"{name} {change:+.2g}" for name, change in changes.items() if abs(change) > 0.5 * spreads[name]
+        ]
+        return f"{words}: {', '.join(named)}" if named else words
+
     @cached_property
     def flow_array(self) -> np.ndarray:
         return np.array(list(self.flows.values())).reshape(-1, *self.page.shape)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -114,7 +114,7 @@ def match(
         "shape": dict(zip(model.flows, _rounded(fit.weights), strict=True)),
         "texture": _rounded(fit.texture_weights),
     }
-    typer.echo(json.dumps(report))
+    _print_json(report)
 
 
 def modes(
@@ -134,8 +134,9 @@ def modes(
     if out:
         write_picture(out, modes_sheet(model, count))
     variances = {name: float((flow**2).sum()) for name, flow in model.learned_flows.items()}
+    width = max(map(len, variances), default=0)
     for name, variance in variances.items():
-        typer.echo(f"{variance / sum(variances.values()):6.1%}  {name}")
+        typer.echo(f"{variance / sum(variances.values()):6.1%}  {name:<{width}}  {model.describe(name)}")
 
 
 def view(
@@ -143,7 +144,7 @@ def view(
     source: Annotated[
         Path,
         typer.Argument(
-            help="A model, or a folder of landmark files, of one solid object from several sides."
+            help="A model, or a folder of drawings or landmark files, of one object from several sides."
         ),
     ],
     out: Annotated[
@@ -166,19 +167,29 @@ def view(
 ) -> None:
     """Learn an ISPM from the prototypes' landmarks, and synthesise any shape in any view."""
     from tracker.ispm.fsm import radius
-    from tracker.objects.examples import read_views
+    from tracker.objects.examples import LANDMARK_SUFFIXES, files_of, read_views
     from tracker.objects.model import ObjectModel
     from tracker.objects.pictures import dotted, write_picture
     from tracker.objects.tables import read_landmarks, write_landmarks
-    from tracker.objects.viewing import Viewer
+    from tracker.objects.viewing import FlatViewer, Viewer
 
     either = PICTURE._replace(suffixes=LANDMARKS.suffixes + PICTURE.suffixes)
     _claim(context, [(out, LANDMARKS if LANDMARKS.allows_name(out) else either)], source, like)
     if like and weight:
         raise ProtoposeError("Give the shape with --like or with --weight, not both.")
     model = None if source.is_dir() else ObjectModel.load(source)
+    if model is None and files_of(source, (".svg",)) and not files_of(source, LANDMARK_SUFFIXES):
+        model = ObjectModel.from_folder(source)
     views = model.shapes[model.whole] if model else read_views(source)
-    viewer = Viewer.train(views, None if anchors is None else _point_numbers(anchors, "--anchors"))
+    steady = None if anchors is None else _point_numbers(anchors, "--anchors")
+    try:
+        viewer: Viewer | FlatViewer = Viewer.train(views, steady)
+    except ProtoposeError:
+        # A photographed object has depth even if its pictures do not show it, but a drawing need not.
+        if not (model and model.drawn) or steady:
+            raise
+        viewer = FlatViewer.train(views)
+        typer.echo("The drawings show no depth, so they are turned as a flat card.", err=True)
     report: dict[str, object] = {}
     if like:
         angles, weights = viewer.analyse(read_landmarks(like))
@@ -195,7 +206,7 @@ def view(
         write_landmarks(out, points)
     else:
         write_picture(out, model.render(points) if model else dotted(points, _VIEW_SIDE))
-    typer.echo(json.dumps(report | {"modes": len(viewer.ispm.modes), "weights": _rounded(weight or ())}))
+    _print_json(report | {"modes": viewer.mode_count, "weights": _rounded(weight or ())})
 
 
 def reproduce(
@@ -228,6 +239,12 @@ def _point_numbers(text: str, option: str) -> list[int]:
             raise ProtoposeError(f"{option}: give points by their numbers from 1, such as 14-21,30.")
         indices += range(int(found[1]) - 1, int(found[2] or found[1]))
     return indices
+
+
+def _print_json(report: Mapping[str, object]) -> None:
+    """A line to each name. A list of numbers stays on one."""
+    text = json.dumps(report, indent=2)
+    typer.echo(re.sub(r"\[\n[^]]*\]", lambda numbers: json.dumps(json.loads(numbers[0])), text))
 
 
 def _rounded(values: Iterable[float], digits: int = 3) -> list[float]:
