@@ -27,8 +27,8 @@ class OverlayVideo(PictureOutput):
 
     ignores_pause = True
 
-    def __init__(self, path: Path, rate: float) -> None:
-        self._writer = VideoWriter(path, rate)
+    def __init__(self, path: Path, rate: float, made_from: tuple[Path, ...] = ()) -> None:
+        self._writer = VideoWriter(path, rate, made_from)
 
     def write_picture(self, result: Result, image: np.ndarray) -> None:
         self._writer.add(overlay(image, result), result.time)

@@ -15,6 +15,7 @@ from tracker.sources.addresses import without_secrets
 from tracker.sources.base import DEFAULT_RATE, MAX_SIDE, Frame, Source, check_size, turned
 
 _NETWORK_TIMEOUTS = (5.0, 3.0)  # seconds to open, and to read
+_LIMIT = {"max_pixels": str(MAX_SIDE**2)}
 _LIVE_OPTIONS = {"analyzeduration": "200000", "fpsprobesize": "0"}
 _LOCAL_OPTIONS = {"protocol_whitelist": "file"}  # a playlist that poses as a video may fetch nothing
 _STATE_THEIR_LENGTH = ("asf", "matroska,webm")  # once they are finished
@@ -27,6 +28,11 @@ _WINDOWS_TIMED_OUT = 138  # the C runtime's ETIMEDOUT, for which FFmpeg has no w
 _TEXT_CODECS = ("ansi", "bintext")  # FFmpeg would draw a text file as a film
 
 
+def open_file(path: Path) -> av.container.InputContainer:
+    # The prefix stops a name with a colon from being read as a protocol.
+    return av.open(f"file:{path}", "r", options=_LIMIT | _LOCAL_OPTIONS, **_ANY_METADATA)
+
+
 class Video(Source):
     """A file, or a URL given as a string. Every frame is read, in order."""
 
@@ -34,16 +40,14 @@ class Video(Source):
         self._rotate = rotate
         self._mirrored: bool | None = None
         self._reformatter = VideoReformatter()
-        limit = {"max_pixels": str(MAX_SIDE**2)}
         try:
             if isinstance(place, Path):
                 self.name, self.files = str(place), (place,)
-                # The prefix stops a name with a colon from being read as a protocol.
-                self._container = av.open(f"file:{place}", options=limit | _LOCAL_OPTIONS, **_ANY_METADATA)
+                self._container = open_file(place)
             else:
                 self.name = without_secrets(place)
                 self._container = av.open(
-                    place, options=limit | _LIVE_OPTIONS, timeout=_NETWORK_TIMEOUTS, **_ANY_METADATA
+                    place, options=_LIMIT | _LIVE_OPTIONS, timeout=_NETWORK_TIMEOUTS, **_ANY_METADATA
                 )
         except av.FFmpegError as error:
             raise ProtoposeError(f"Cannot open {self.name}: {_reason(error)}.") from None  # it holds the URL

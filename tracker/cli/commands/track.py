@@ -88,7 +88,7 @@ def track(
         if video:
             from tracker.outputs.overlay import OverlayVideo
 
-            outputs.append(OverlayVideo(video, run.source.rate))
+            outputs.append(OverlayVideo(video, run.source.rate, run.source.files))
         run.track(outputs)
 
 
