@@ -77,9 +77,11 @@ def report_speed(profile: Profile, results: Sequence[Result]) -> None:
 
 
 def report_round_trip() -> None:
-    stage, truth = Stage(Portrait(clip.puppet()), mirror=False, settle=False), list(clip.DEMO.results())
+    portrait, truth = Portrait(clip.puppet()), list(clip.DEMO.results())
+    stage, canvas = Stage(portrait, mirror=False, settle=False), backdrop((16, 16), BACKGROUND)
+    shown = [portrait.framing(canvas, Posture(result.pose, {}))[1] for result in truth]
     found = track(Frame(stage.draw(result), result.time) for result in truth)
-    errors = [np.subtract(a.pose[:3], b.pose[:3]) for a, b in zip(found, truth, strict=True) if a.pose]
+    errors = [np.subtract(a.pose[:3], b[:3]) for a, b in zip(found, shown, strict=True) if a.pose]
     print(f"\nRound trip: {len(errors)} of {len(truth)} frames tracked. Degrees of yaw, pitch and roll:")
     print("mean error", np.abs(errors).mean(axis=0).round(2), "worst", np.abs(errors).max(axis=0).round(2))
     print(
@@ -168,11 +170,12 @@ def draw_pictures(folder: Path, frames: Sequence[Frame], results: Sequence[Resul
     for angles, channels in [
         ((45, 0, 0), {}),
         ((15, 12, 6), {"jawOpen": 0.8, "browInnerUp": 1, "eyeWideLeft": 1, "eyeWideRight": 1}),
-        ((0, 0, 0), {}),
+        ((0, 0, 0), {"mouthFunnel": 1}),
+        ((-8, -6, 0), {name + side: 1 for name in ("browDown", "eyeSquint") for side in ("Left", "Right")}),
         ((-15, -10, -10), smile | {"eyeBlinkLeft": 1}),
-        ((-45, 0, 0), smile),
+        ((-45, 0, 0), smile | {"jawOpen": 0.3}),
     ]:
-        cells.append(backdrop((260, 340), BACKGROUND))
+        cells.append(backdrop((230, 300), BACKGROUND))
         Cartoon().draw(cells[-1], Posture(Pose(*angles, 0, 0, 0), channels), 0)
     sheet = Image.fromarray(np.hstack(cells)[..., ::-1])
     sheet.quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=2).save(folder / "juniper.png", optimize=True)

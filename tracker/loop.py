@@ -128,6 +128,8 @@ class Loop:
                 output.write_picture(result, image)
             else:
                 output.write(result)
+            if news := output.news():
+                self._tell(news)
         except ProtoposeError as error:
             if self._on_failure is None:
                 raise

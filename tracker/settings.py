@@ -12,7 +12,7 @@ from typing import Any, ClassVar, TypeVar
 from tracker.errors import ProtoposeError
 
 VERSION = 1
-TABLES = ("camera", "tracking", "hotkeys", "window", "opentrack", "vmc", "avatar", "mouse", "record")
+TABLES = ("camera", "tracking", "hotkeys", "window", "opentrack", "vmc", "vts", "avatar", "mouse", "record")
 _MAX_BYTES = 2**20
 _LOCK_SECONDS = 5.0  # to wait for another process that is saving
 

@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 
 from tracker import Pose, ProtoposeError, Result
 from tracker.avatar.cartoon import DEFAULT, Cartoon
+from tracker.avatar.characters import open_character
 from tracker.avatar.posture import Posture
-from tracker.avatar.stage import Stage, open_character
+from tracker.avatar.stage import Stage
 from tracker.demo.clip import CHANNELS
+from tracker.face.channels import channel_names
 
 SQUARE = '<rect id="box" x="20" y="20" width="40" height="40" fill="white"/>'
 AHEAD = Pose(0, 0, 0, 0, 0, 60)
@@ -120,7 +122,9 @@ def test_the_face_goes_where_the_head_points(juniper):
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)
-@given(st.tuples(*[st.floats(-180, 180)] * 3), st.dictionaries(st.sampled_from(CHANNELS), st.floats(0, 1)))
+@given(
+    st.tuples(*[st.floats(-180, 180)] * 3), st.dictionaries(st.sampled_from(channel_names()), st.floats(0, 1))
+)
 def test_shut_eyes_show_no_iris_whatever_else_happens(juniper, angles, channels):
     canvas = picture(juniper, angles, side=240, **channels | {"eyeBlinkLeft": 1, "eyeBlinkRight": 1})
     assert not (canvas == (0x2A, 0x64, 0xB8)).all(axis=2).any()

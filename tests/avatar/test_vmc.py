@@ -124,11 +124,22 @@ def test_numbers_are_float32_and_bundles_fit_a_packet():
     ("options", "channels", "shape"),
     [
         ("", {"jawOpen": 1}, "A"),
-        ("", {"mouthSmileLeft": 0.5, "mouthSmileRight": 0.5}, "I"),
+        ("", {"mouthSmileLeft": 0.5, "mouthSmileRight": 0.5}, "Fun"),
+        ("", {"mouthStretchLeft": 1, "mouthStretchRight": 1}, None),
+        ("", {"jawOpen": 0.6, "mouthClose": 0.9}, None),
+        ("", {"mouthFunnel": 1}, "O"),
+        ("", {"browDownLeft": 1, "browDownRight": 1}, "Angry"),
+        ("", {"eyeSquintRight": 1}, "Blink_R"),
         ("", {"mouthPucker": 1}, "U"),
         ("", {"jawOpen": 1, "mouthSmileLeft": 1, "mouthSmileRight": 1}, "E"),
         ("", {"jawOpen": 1, "mouthPucker": 1}, "O"),
-        ("", {"mouthSmileLeft": 1, "mouthSmileRight": 1, "eyeBlinkLeft": 1}, "Joy"),
+        ("", {"mouthSmileLeft": 1, "mouthSmileRight": 1}, "Fun"),
+        (
+            "",
+            {"jawOpen": 1} | {x + y: 1 for x in ("mouthSmile", "eyeBlink") for y in ("Left", "Right")},
+            "Joy",
+        ),
+        ("mouth=0", {"jawOpen": 1}, None),
         ("", {"eyeBlinkLeft": 1}, "Blink_L"),
         ("mirror", {"eyeBlinkLeft": 1}, "Blink_R"),
         ("shapes=VRM1", {"jawOpen": 1}, "aa"),
@@ -138,9 +149,17 @@ def test_numbers_are_float32_and_bundles_fit_a_packet():
 )
 def test_an_expression_drives_one_shape(options, channels, shape):
     with Receiver(options) as receiver:
-        assert [name for name, value in receiver.play(seated(), **channels).shapes.items() if value] == [
-            shape
-        ]
+        assert [name for name, value in receiver.play(seated(), **channels).shapes.items() if value] == (
+            [shape] if shape else []
+        )
+
+
+def test_spread_lips_pass_from_i_to_e_as_they_part():
+    with Receiver() as receiver:
+        stretch = {"mouthStretchLeft": 1, "mouthStretchRight": 1, "mouthDimpleLeft": 1, "mouthDimpleRight": 1}
+        for jaw, vowel in ((0.25, "I"), (0.7, "E")):
+            shapes = receiver.play(seated(), jawOpen=jaw, **stretch).shapes
+            assert max(shapes, key=shapes.get) == vowel
 
 
 def test_eyes_turn_as_the_head_would_and_arms_hang():

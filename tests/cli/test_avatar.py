@@ -12,6 +12,8 @@ from pythonosc.osc_packet import OscPacket
 from rigs import spawn, wait_until, write_image, write_video
 from scipy.spatial.transform import Rotation
 
+from tracker.avatar.portrait import Portrait
+from tracker.avatar.posture import Posture
 from tracker.avatar.recording import WeightsWriter
 from tracker.calibration.calibrator import Calibration
 from tracker.demo import clip
@@ -79,7 +81,9 @@ def test_tracking_the_portraits_video_recovers_the_pose_that_drove_it(
     assert protopose("track", video, "--out", rows).code == 0
     with rows.open() as file:
         found = [[float(row[name]) for name in ("yaw", "pitch", "roll")] for row in csv.DictReader(file)]
-    errors = np.multiply(found, signs) - [result.pose[:3] for result in demo_clip.results()]
+    portrait, canvas = Portrait(clip.puppet()), np.zeros((480, 854, 3), np.uint8)
+    shown = [portrait.framing(canvas, Posture(result.pose, {}))[1][:3] for result in demo_clip.results()]
+    errors = np.multiply(found, signs) - shown
     assert np.abs(errors).mean(axis=0).max() < 2
 
 

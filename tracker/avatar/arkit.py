@@ -10,3 +10,4 @@ _SINGLES = (
 )
 
 BLEND_SHAPES = (*(name + side for name in _PAIRS.split() for side in ("Left", "Right")), *_SINGLES.split())
+CAPITALISED = tuple(name[0].upper() + name[1:] for name in BLEND_SHAPES)

@@ -9,6 +9,7 @@ The weights a depend on the pose alone and c on the channels alone, so turning c
 """
 
 import math
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
@@ -18,7 +19,8 @@ import numpy as np
 from tracker.avatar.arkit import BLEND_SHAPES
 from tracker.avatar.drawing import LayeredDrawing, Part, read_drawing
 from tracker.avatar.inking import SHAPE, Rasteriser
-from tracker.avatar.posture import Posture
+from tracker.avatar.lips import WIDEST_GAP, read_lips
+from tracker.avatar.posture import Posture, Sway, limited, place_on_canvas
 from tracker.errors import ProtoposeError
 
 DEFAULT = Path(str(files("protopose_models") / "avatar" / "juniper.svg"))
@@ -35,8 +37,17 @@ _VIEWS = {
     "nodDown": (0, -_NOD),
 }
 _SWAY = "sway"  # a prototype driven by the head's movement, for hair that swings after it
-_SWAY_LAG = 0.12  # seconds
-_PAGE_CM = 60.0  # the user's movement that would carry the character the height of the page
+_LIPS_APART = "lipsApart"  # a prototype driven by the gap between the lips. Without it, `jawOpen` is
+# A channel that a cartoon has no layer for is shown by a share of another.
+_STAND_INS = {"mouthFunnel": ("mouthPucker", 0.7)} | {
+    name + side: (other + side, share)
+    for name, other, share in (
+        ("mouthDimple", "mouthSmile", 0.35),
+        ("noseSneer", "browDown", 0.7),
+        ("eyeSquint", "eyeBlink", 0.3),
+    )
+    for side in ("Left", "Right")
+}
 
 
 class Cartoon:
@@ -48,7 +59,7 @@ class Cartoon:
             raise ProtoposeError(f"{path} is not a usable cartoon: {problem}.")
         self._box, self._neck = drawing.box, complex(*drawing.neck)
         rest = drawing.layers["rest"]
-        self._shapes = _shape_table(rest)
+        self.shape_names, self._shapes = tuple(rest), _shape_table(rest)
         self._turns = np.repeat(
             [part.turn for part in rest.values()], [4 * len(x.curves) for x in rest.values()]
         )
@@ -77,10 +88,15 @@ class Cartoon:
                 fading = np.array([part.fill[3] - own.fill[3], part.stroke[3] - own.stroke[3]])
                 self._fadings[index, place] = fading - self._fadings[within, place].sum(axis=0)
         self._rasteriser: Rasteriser | None = None
-        self._trail: tuple[float, float] | None = None
+        self._drawn, self._sway = frozenset().union(*layers), Sway()
 
-    def weights(self, channels: dict[str, float]) -> np.ndarray:
+    def weights(self, channels: Mapping[str, float]) -> np.ndarray:
         """c: (prototypes,)."""
+        opening = _LIPS_APART if _LIPS_APART in self._drawn else "jawOpen"
+        channels = {**channels, opening: min(read_lips(channels).gap / WIDEST_GAP, 1.0)}
+        for name, (other, share) in _STAND_INS.items():
+            if name not in self._drawn and channels.get(name):
+                channels[other] = min(channels.get(other, 0.0) + share * channels[name], 1.0)
         return np.array(
             [math.prod(channels.get(name, 0.0) for name in x) for x in self._prototypes], np.float32
         )
@@ -92,37 +108,29 @@ class Cartoon:
         views = self._views + np.einsum("k,k...->...", weights[used], self._flows[used])
         return np.einsum("v,v...->...", view_weights(yaw, pitch), views)
 
-    def draw(self, canvas: np.ndarray, posture: Posture, time: float) -> None:
-        yaw, pitch, roll, x, y, z = posture.pose
-        weights = self.weights({**posture.channels, _SWAY: self._sway(x + 0.5 * roll - 0.4 * yaw, time)})
-        points = self.curves(_limit(yaw, 44), _limit(pitch, 27), weights).reshape(-1, 2).view(complex)[:, 0]
+    def draw(
+        self, canvas: np.ndarray, posture: Posture, time: float, only: Collection[str] | None = None
+    ) -> None:
+        """Paint the character, or `only` the shapes of these names."""
+        yaw, pitch, roll = posture.pose[:3]
+        weights = self.weights({**posture.channels, _SWAY: self._sway.follow(posture.pose, time)})
+        points = self.curves(limited(yaw, 44), limited(pitch, 27), weights).reshape(-1, 2).view(complex)[:, 0]
         points = (points - self._neck) * np.exp(
-            1j * math.radians(_limit(roll, 35)) * self._turns
+            1j * math.radians(limited(roll, 35)) * self._turns
         ) + self._neck
 
-        left, top, width, height = self._box
-        rows, columns = canvas.shape[:2]
-        scale = min(rows / height, columns / width) * (1 - _limit(z, 15) / 150)
-        slide = complex(_limit(x, 15), _limit(y, 4)) * height / _PAGE_CM
-        points = (points + slide - complex(left + width / 2, top + height)) * scale + complex(
-            columns / 2, rows
-        )
+        points, scale = place_on_canvas(points, self._box, canvas, posture.pose)
         shapes = self._shapes.copy()
         shapes["width"] *= scale
         for kind, fading in zip(
             ("fill", "stroke"), np.einsum("k,ksp->ps", weights, self._fadings), strict=True
         ):
             shapes[kind][:, 3] = np.clip(shapes[kind][:, 3] + fading, 0, 1)
-        if self._rasteriser is None or self._rasteriser.size != (rows, columns):
-            self._rasteriser = Rasteriser(rows, columns, shapes["mask"].max())
+            if only is not None:
+                shapes[kind][:, 3] *= [name in only for name in self.shape_names]
+        if self._rasteriser is None or self._rasteriser.size != canvas.shape[:2]:
+            self._rasteriser = Rasteriser(len(canvas), canvas.shape[1], shapes["mask"].max())
         self._rasteriser.paint(canvas, points.view(float).reshape(-1, 4, 2), shapes)
-
-    def _sway(self, place: float, time: float) -> float:
-        """How far the hair trails to the right of the head, -1 to 1."""
-        trail, then = self._trail or (place, time)
-        trail = place + (trail - place) * math.exp(-abs(time - then) / _SWAY_LAG)
-        self._trail = trail, time
-        return math.tanh((trail - place) / 4)
 
 
 def view_weights(yaw: float, pitch: float) -> np.ndarray:
@@ -136,11 +144,6 @@ def view_weights(yaw: float, pitch: float) -> np.ndarray:
         even, odd = (1 - math.cos(angle)) / (1 - math.cos(drawn)), math.sin(angle) / math.sin(drawn)
         sides += [(even + odd) / 2, (even - odd) / 2]
     return np.array([1 - sum(sides), *sides])
-
-
-def _limit(value: float, most: float) -> float:
-    """The value itself when small, and never beyond `most`."""
-    return value / (1 + (value / most) ** 4) ** 0.25
 
 
 def _views_of(part: Part, centre: tuple[float, ...]) -> np.ndarray:
@@ -194,7 +197,7 @@ def _find_problem(drawing: LayeredDrawing) -> str | None:
             return f'"{name}" is clipped by "{part.clip}", which must lie behind it in the layer "rest"'
         behind.add(name)
     for layer, parts in drawing.layers.items():
-        if layer not in _VIEWS and not {_SWAY, *BLEND_SHAPES}.issuperset(_channels(layer)):
+        if layer not in _VIEWS and not {_SWAY, _LIPS_APART, *BLEND_SHAPES}.issuperset(_channels(layer)):
             return f'the layer "{layer}" is named after neither a view nor a channel'
         for name, part in parts.items():
             if name not in rest:

@@ -42,9 +42,11 @@ class Rasteriser:
         self._boxes = np.zeros((masks + 1, 4), np.int64)
 
     def paint(self, canvas: np.ndarray, curves: np.ndarray, shapes: np.ndarray) -> None:
-        """Paint `shapes`, each a run of the cubic `curves` (n, 4, 2) in pixels, on a BGR canvas."""
-        rows = canvas.reshape(len(canvas), -1)
-        _paint(rows, curves, shapes, self._cells, self._touched, self._masks, self._boxes)
+        """Paint `shapes`, each a run of the cubic `curves` (n, 4, 2) in pixels, on a canvas.
+
+        The canvas is BGR, or BGRA with its colours premultiplied.
+        """
+        _paint(canvas, curves, shapes, self._cells, self._touched, self._masks, self._boxes)
 
 
 @kernel
@@ -70,26 +72,32 @@ def _edge(cells: np.ndarray, touched: np.ndarray, width: int, start: complex, en
 
 
 @kernel
-def _run(pixels: np.ndarray, blue: int, green: int, red: int, alpha: int) -> None:
-    if alpha >= 256:
+def _run(pixels: np.ndarray, planes: int, blue: int, green: int, red: int, alpha: int) -> None:
+    if alpha < 256:
+        for x in range(len(pixels) // planes):
+            _blend(pixels, planes, x, blue, green, red, alpha)
+    elif planes == 3:
         for x in range(len(pixels) // 3):
             pixels[3 * x], pixels[3 * x + 1], pixels[3 * x + 2] = blue, green, red
-        return
-    for x in range(len(pixels) // 3):
-        _blend(pixels, x, blue, green, red, alpha)
+    else:
+        for x in range(len(pixels) // 4):
+            pixels[4 * x], pixels[4 * x + 1], pixels[4 * x + 2], pixels[4 * x + 3] = blue, green, red, 255
 
 
 @kernel
-def _blend(row: np.ndarray, x: int, blue: int, green: int, red: int, alpha: int) -> None:
-    at, one = np.uint64(3 * x), np.uint64(1)
+def _blend(row: np.ndarray, planes: int, x: int, blue: int, green: int, red: int, alpha: int) -> None:
+    at, one = np.uint64(planes * x), np.uint64(1)
     row[at] = (row[at] * (256 - alpha) + blue * alpha + 128) >> 8
     row[at + one] = (row[at + one] * (256 - alpha) + green * alpha + 128) >> 8
     row[at + one + one] = (row[at + one + one] * (256 - alpha) + red * alpha + 128) >> 8
+    if planes == 4:
+        at += np.uint64(3)
+        row[at] = (row[at] * (256 - alpha) + 255 * alpha + 128) >> 8
 
 
 @kernel
 def _sweep(
-    rows: np.ndarray,
+    canvas: np.ndarray,
     cells: np.ndarray,
     touched: np.ndarray,
     box: np.ndarray,
@@ -99,7 +107,8 @@ def _sweep(
     mask: int,
 ) -> None:
     """Turn the cells in a `box` (left, top, right, bottom) into paint, and leave them empty."""
-    width = rows.shape[1] // 3
+    height, width, planes = canvas.shape
+    rows = canvas.reshape(height, width * planes)
     blue, green, red, opacity = int(colour[0]), int(colour[1]), int(colour[2]), int(256 * colour[3])
     stop = (box[2] + 1 >> _BLOCK) + 1
     for y in range(box[1], box[3]):
@@ -120,7 +129,7 @@ def _sweep(
                             cover = cover * (within[at] + 1) >> 8
                         if mask:
                             record[at] = cover
-                        _blend(row, x, blue, green, red, (cover + (cover >> 7)) * opacity >> 8)
+                        _blend(row, planes, x, blue, green, red, (cover + (cover >> 7)) * opacity >> 8)
                 continue
             while block < stop and not touched[y, block]:
                 block += 1
@@ -129,14 +138,14 @@ def _sweep(
                 continue
             alpha = (cover + (cover >> 7)) * opacity >> 8
             if not clip:
-                _run(row[3 * first : 3 * last], blue, green, red, alpha)
+                _run(row[planes * first : planes * last], planes, blue, green, red, alpha)
                 if mask:
                     record[first:last] = cover
                 continue
             for x in range(first, last):
                 inside = int(within[np.uint64(x)])
                 if inside:
-                    _blend(row, x, blue, green, red, alpha * (inside + 1) >> 8)
+                    _blend(row, planes, x, blue, green, red, alpha * (inside + 1) >> 8)
                     if mask:
                         record[x] = cover * (inside + 1) >> 8
 
@@ -206,7 +215,7 @@ def _outline_line(
 
 @kernel
 def _paint(
-    rows: np.ndarray,
+    canvas: np.ndarray,
     curves: np.ndarray,
     shapes: np.ndarray,
     cells: np.ndarray,
@@ -214,7 +223,7 @@ def _paint(
     masks: np.ndarray,
     boxes: np.ndarray,
 ) -> None:
-    height, width = rows.shape[0], rows.shape[1] // 3
+    height, width = canvas.shape[:2]
     for plane in range(1, len(masks)):
         left, top, right, bottom = boxes[plane]
         masks[plane, top:bottom, left:right] = 0
@@ -227,10 +236,10 @@ def _paint(
             box[axis + 2] = int(min(max(own[..., axis].max() + margin, 0), limit))
         if shape.fill[3] > 0 or shape.mask:
             _outline_area(cells, touched, width, points[shape.first : shape.stop])
-            _sweep(rows, cells, touched, box, shape.fill, masks, shape.clip, shape.mask)
+            _sweep(canvas, cells, touched, box, shape.fill, masks, shape.clip, shape.mask)
             boxes[shape.mask] = box
         if shape.stroke[3] > 0:
             _outline_line(
                 cells, touched, width, points[shape.first : shape.stop], shape.width / 2, shape.taper
             )
-            _sweep(rows, cells, touched, box, shape.stroke, masks, shape.clip, 0)
+            _sweep(canvas, cells, touched, box, shape.stroke, masks, shape.clip, 0)

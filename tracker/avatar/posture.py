@@ -1,16 +1,20 @@
 """What an avatar should be doing now: the user's pose and expression, or on its way to or from rest."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from tracker.avatar.sensitivity import AS_MEASURED, Sensitivity
 from tracker.outputs.centring import REST, Centring
 from tracker.tracking.result import Pose, Result
 
 _HOLD = 0.2  # seconds of loss that pass unseen
 _EASE = 0.8
+_PAGE_CM = 60.0  # the user's movement that would carry a drawn character the height of its page
+_SWAY_LAG = 0.12  # seconds
 
 
 class Posture(NamedTuple):
@@ -34,7 +38,8 @@ class PostureFilter:
     With `settle`, straight ahead is where the head first holds still. Without, it is the camera's axis.
     """
 
-    def __init__(self, *, settle: bool = True) -> None:
+    def __init__(self, *, settle: bool = True, sensitivity: Sensitivity = AS_MEASURED) -> None:
+        self._sensitivity = sensitivity.checked()
         self._centring = Centring(hold=_HOLD, ease=_EASE)
         self._awaits_face = not settle
         self._last: Result | None = None
@@ -61,6 +66,9 @@ class PostureFilter:
             return Posture(REST, {})
         presence, weights = self.presence, self._last.weights
         channels = {name: presence * (value or 0.0) for name, value in self._last.channels.items()}
+        if (gains := self._sensitivity) != AS_MEASURED:
+            pose, channels = gains.pose(pose), gains.channels(channels)
+            weights = None if weights is None else gains.weights(weights)
         return Posture(pose, channels, None if weights is None else presence * weights)
 
 
@@ -70,6 +78,41 @@ def gaze(channels: Mapping[str, float | None], side: str) -> np.ndarray:
         channels.get(f"eyeLook{way}{side}") or 0.0 for way in ("In", "Out", "Up", "Down")
     )
     return np.array([out - inward if side == "Left" else inward - out, down - up])
+
+
+def limited(value: float, most: float) -> float:
+    """The value itself when small, and never beyond `most`."""
+    return value / (1 + (value / most) ** 4) ** 0.25
+
+
+def place_on_canvas(
+    points: np.ndarray, page: tuple[float, ...], canvas: np.ndarray, pose: Pose
+) -> tuple[np.ndarray, float]:
+    """The pixels of points (x + iy) of a `page` (left, top, width, height), and the pixels to its unit.
+
+    The page is fitted to the bottom of the canvas, and slides and grows as the user moves.
+    """
+    (left, top, width, height), (rows, columns) = page, canvas.shape[:2]
+    scale = min(rows / height, columns / width) * (1 - limited(pose.z, 15) / 150)
+    slide = complex(limited(pose.x, 15), limited(pose.y, 4)) * height / _PAGE_CM
+    return (points + slide - complex(left + width / 2, top + height)) * scale + complex(
+        columns / 2, rows
+    ), scale
+
+
+class Sway:
+    """Hair that swings after the head."""
+
+    def __init__(self) -> None:
+        self._trail: tuple[float, float] | None = None
+
+    def follow(self, pose: Pose, time: float) -> float:
+        """How far it trails to the right of the picture, -1 to 1."""
+        place = pose.x + 0.5 * pose.roll - 0.4 * pose.yaw
+        trail, then = self._trail or (place, time)
+        trail = place + (trail - place) * math.exp(-abs(time - then) / _SWAY_LAG)
+        self._trail = trail, time
+        return math.tanh((trail - place) / 4)
 
 
 def _other_side(name: str) -> str:

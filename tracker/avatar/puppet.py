@@ -61,6 +61,8 @@ class Puppet:
         table = signatures()
         made = np.tensordot((face_measures().to_modes @ table.matrix).T, face.modes[:, :MESH_POINTS], 1)
         self._flows = dict(zip(table.names, made, strict=True)) | self._flows
+        parting = flows["upper_lip_up"] + flows["lower_lip_down"]
+        self._parting = parting / _lip_gap(parting)
         self._images: list[np.ndarray] = []
         self._parts: list[tuple[np.ndarray, np.ndarray, int]] = []
         self._tops = {"face": _GUTTER}  # where in the atlas the images that may be repainted begin
@@ -107,13 +109,20 @@ class Puppet:
                 shape += value * flow
         return self.move_lids(shape, channels)
 
+    def part_lips(self, shape: np.ndarray, gap: float) -> np.ndarray:
+        """The face (468, 3) with its lips `gap` cm further apart than at rest."""
+        return shape + (gap - _lip_gap(shape - self.shape)) * self._parting
+
     def move_lids(self, shape: np.ndarray, channels: Mapping[str, float | None]) -> np.ndarray:
         for side in _IRIS:
             upper, lower = _lids(side)
-            blink, wide = (channels.get(f"eye{name}{side}") or 0.0 for name in ("Blink", "Wide"))
+            blink, wide, squint = (
+                channels.get(f"eye{name}{side}") or 0.0 for name in ("Blink", "Wide", "Squint")
+            )
+            narrowing = squint * (1 - blink)
             gap = shape[lower] - shape[upper]
-            shape[upper] += (0.85 * blink - 0.25 * wide * (1 - blink)) * gap
-            shape[lower] -= 0.15 * blink * gap
+            shape[upper] += (0.85 * blink + 0.1 * narrowing - 0.25 * wide * (1 - blink)) * gap
+            shape[lower] -= (0.15 * blink + 0.3 * narrowing) * gap
         return shape
 
     def draw(
@@ -123,8 +132,12 @@ class Puppet:
         pose: Pose,
         channels: Mapping[str, float | None],
         shape: np.ndarray | None = None,
+        teeth_back: float = 0.0,
     ) -> None:
-        """Paint the person on a BGR canvas. A `shape` (468, 3) takes the place of the channels' own."""
+        """Paint the person on a canvas. A `shape` (468, 3) takes the place of the channels' own.
+
+        Each row of teeth is drawn `teeth_back` cm further from the middle of the mouth.
+        """
         shape = self.express(channels) if shape is None else shape
         rotation, position = pose.rotation, pose.position
         around = self._around + self._follow[:, None] * (shape - self.shape)[self._leaders]
@@ -138,9 +151,9 @@ class Puppet:
             centre = self.cutout.shape[_IRIS[side], :2] + _GAZE_TRAVEL * gaze(channels, side)
             uv[ball] += features.to_tile(shape[self._triangles[ball], :2] - centre)
             opacity[lid] = min(1.0, 2.5 * (channels.get(f"eyeBlink{side}") or 0.0))
-        gap = shape[self._triangles[self._teeth]]
-        uv[self._teeth] += features.to_tile(gap - self.shape[13])
-        uv[self._throat] += features.to_tile(gap - (self.shape[14] + shape[152] - self.shape[152]))
+        gap, back = shape[self._triangles[self._teeth]], np.array([0, teeth_back, 0])
+        uv[self._teeth] += features.to_tile(gap + back - self.shape[13])
+        uv[self._throat] += features.to_tile(gap - back - (self.shape[14] + shape[152] - self.shape[152]))
 
         distance = np.linalg.norm(head, axis=1)[self._triangles].mean(axis=1)
         order = np.argsort(-distance - _SET_BACK[self._layers], kind="stable")
@@ -205,6 +218,10 @@ class Puppet:
 def mouth_triangles() -> np.ndarray:
     """Those between the lips."""
     return bust.strip(np.array([load_face().spec["outlines"][name] for name in ("upper_lip", "lower_lip")]))
+
+
+def _lip_gap(shape: np.ndarray) -> float:
+    return float(shape[14, 1] - shape[13, 1])
 
 
 def _lids(side: str) -> tuple[list[int], list[int]]:

@@ -1,38 +1,25 @@
 """Results in, pictures of an avatar out."""
 
-import zipfile
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from PIL import ImageColor
 
-from tracker.avatar.cartoon import Cartoon
-from tracker.avatar.cutout import Cutout
-from tracker.avatar.portrait import Portrait
+from tracker.avatar.characters import Character
 from tracker.avatar.posture import Posture, PostureFilter
-from tracker.avatar.puppet import Puppet
-from tracker.avatar.resynthesis import Resynthesis
+from tracker.avatar.sensitivity import AS_MEASURED, Sensitivity
 from tracker.avatar.settings import BACKGROUND
 from tracker.errors import ProtoposeError
-from tracker.face.profile import Profile
 from tracker.outputs.base import Output
 from tracker.outputs.centring import REST
-from tracker.sources.images import read_image
-from tracker.sources.kinds import IMAGE_SUFFIXES
 from tracker.tracking.result import Result
 
 DEFAULT_SIZE = (1280, 720)
 SIDES = range(16, 4097)
-_KEY_GREEN = "#00ff00"  # CSS's "green" is half as bright as the one that keyers expect
-
-
-class Character(Protocol):
-    """Anything that can draw itself in a Posture: a cartoon, a portrait or a resynthesis."""
-
-    def draw(self, canvas: np.ndarray, posture: Posture, time: float) -> None: ...
+# CSS's "green" is half as bright as the one that keyers expect.
+_COLOURS = {"green": "#00ff00", "transparent": "#00000000", "none": "#00000000"}
 
 
 class Scene(Protocol):
@@ -53,34 +40,26 @@ class Screen(Protocol):
     def close(self) -> None: ...
 
 
-def open_character(path: Path | str | None = None) -> Character:
-    """The built-in cartoon, or by its name's ending a cartoon, a photograph or else a profile."""
-    if not path:
-        return Cartoon()
-    path = Path(path).expanduser()
-    if path.suffix.lower() == ".svg":
-        return Cartoon(path)
-    if path.suffix.lower() in IMAGE_SUFFIXES:
-        return Portrait(Puppet(Cutout.from_picture(read_image(path), str(path))))
-    if path.is_file() and not zipfile.is_zipfile(path):
-        raise ProtoposeError(f"{path} is not a cartoon (.svg), a photograph (.jpg, .png) or a whole profile.")
-    return Resynthesis(Profile.load(path), f"the profile {path}")
+def read_colour(colour: str) -> tuple[int, ...]:
+    """A colour as CSS writes it, to BGR. One that is not opaque is BGRA, premultiplied."""
+    name = colour.strip().lower()
+    try:
+        rgba = ImageColor.getrgb(_COLOURS.get(name, name if name.isalpha() else "#" + name.lstrip("#")))
+    except ValueError as error:
+        raise ProtoposeError(
+            f"{colour!r} is not a colour. Give a name, such as green or transparent, or #rrggbb."
+        ) from error
+    red, green, blue, alpha = (*rgba, 255)[:4]
+    if alpha == 255:
+        return blue, green, red
+    return *(round(value * alpha / 255) for value in (blue, green, red)), alpha
 
 
 def backdrop(size: tuple[int, int], colour: str) -> np.ndarray:
-    """A plain BGR picture of `size` (width, height), in a colour as CSS writes it."""
+    """A plain picture of `size` (width, height), with the planes of `read_colour`."""
     if not all(side in SIDES for side in size):
         raise ProtoposeError(f"An avatar's picture must be {SIDES[0]} to {SIDES[-1]} pixels a side.")
-    name = colour.strip().lower()
-    try:
-        rgb = ImageColor.getrgb(
-            _KEY_GREEN if name == "green" else name if name.isalpha() else "#" + name.lstrip("#")
-        )
-    except ValueError as error:
-        raise ProtoposeError(
-            f"{colour!r} is not a colour. Give a name, such as green, or #rrggbb."
-        ) from error
-    return np.full((size[1], size[0], 3), rgb[2::-1], np.uint8)
+    return np.tile(np.array(read_colour(colour), np.uint8), (size[1], size[0], 1))
 
 
 class Stage:
@@ -94,18 +73,23 @@ class Stage:
         background: str = BACKGROUND,
         mirror: bool = True,
         settle: bool = True,
+        sensitivity: Sensitivity = AS_MEASURED,
     ) -> None:
         self.size, self._character, self._mirror = size, character, mirror
-        self._backdrop = backdrop(size, background)
-        self._follower = PostureFilter(settle=settle)
+        self._background, self._backdrop = background, backdrop(size, background)
+        self._follower = PostureFilter(settle=settle, sensitivity=sensitivity)
         # The first picture may have to compile, which is better done before frames arrive.
         character.draw(self._backdrop.copy(), Posture(REST, {}), 0.0)
 
     def centre(self) -> None:
         self._follower.centre()
 
+    def resize(self, size: tuple[int, int]) -> None:
+        if size != self.size:
+            self.size, self._backdrop = size, backdrop(size, self._background)
+
     def draw(self, result: Result) -> np.ndarray:
-        """A new BGR picture. Give it lost Results too, so that the character can ease to rest."""
+        """A new picture. Give it lost Results too, so that the character can ease to rest."""
         canvas, posture = self._backdrop.copy(), self._follower.follow(result)
         self._character.draw(canvas, posture.mirrored() if self._mirror else posture, result.time)
         return canvas

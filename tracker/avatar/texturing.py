@@ -37,19 +37,25 @@ def _mix(first: np.uint64, second: np.uint64, share: int) -> np.uint64:
 
 
 @njit(inline="always")
-def _blend_sample(row: np.ndarray, x: int, texture: np.ndarray, u: float, v: float, opacity: int) -> None:
-    """Blend one bilinear sample into a row of BGR bytes. `opacity` runs to 256."""
+def _blend_sample(
+    row: np.ndarray, depth: int, x: int, texture: np.ndarray, u: float, v: float, opacity: int
+) -> None:
+    """Blend one bilinear sample into a row of pixels of `depth` bytes. `opacity` runs to 256."""
     fine_u = min(max(int(u * 256), 0), texture.shape[1] * 256 - 257)
     fine_v = min(max(int(v * 256), 0), texture.shape[0] * 256 - 257)
     i, j, one = np.uint64(fine_v >> 8), np.uint64(fine_u >> 8), np.uint64(1)
-    above = _mix(_spread(texture[i, j]), _spread(texture[i, j + one]), fine_u & 255)
-    below = _mix(_spread(texture[i + one, j]), _spread(texture[i + one, j + one]), fine_u & 255)
-    colour = _mix(above, below, fine_v & 255)
+    a, b, c, d = texture[i, j], texture[i, j + one], texture[i + one, j], texture[i + one, j + one]
+    colour = _spread(a)
+    if (a ^ b) | (a ^ c) | (a ^ d):  # Most of a drawing is flat, and needs no mixing.
+        above, below = _mix(colour, _spread(b), fine_u & 255), _mix(_spread(c), _spread(d), fine_u & 255)
+        colour = _mix(above, below, fine_v & 255)
     alpha = int(np.int64(colour >> np.uint64(48)))
     alpha = (alpha + (alpha >> 7)) * opacity >> 8
     if alpha == 0:
         return
-    at = np.uint64(3 * x)
+    at = np.uint64(depth * x)
+    if depth == 4:
+        row[at + np.uint64(3)] = (row[at + np.uint64(3)] * (256 - alpha) + 255 * alpha + 128) >> 8
     if alpha < 256:
         under = np.uint64(row[at]) | np.uint64(row[at + one + one]) << np.uint64(16)
         colour = _mix(under | np.uint64(row[at + one]) << np.uint64(32), colour, alpha)
@@ -85,13 +91,14 @@ def paint(
     opacity: np.ndarray,
     texture: np.ndarray,
 ) -> None:
-    """Paint the `triangles` (T, 3) that run clockwise on a BGR `canvas`, in this `order`.
+    """Paint the `triangles` (T, 3) that run clockwise on a `canvas`, in this `order`.
 
+    The canvas is BGR, or BGRA with its colours premultiplied. The texture's colours are not.
     Corners lie at `pixels` (V, 2) and `depths` (V,), and at `uv` (T, 3, 2) in the texture. An edge with no
     visible neighbour is an outline, and fades out over one pixel.
     """
-    height, width = canvas.shape[:2]
-    rows = canvas.reshape(height, width * 3)
+    height, width, depth = canvas.shape
+    rows = canvas.reshape(height, width * depth)
     areas = np.zeros(len(triangles))
     for t in range(len(triangles)):
         a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
@@ -128,7 +135,7 @@ def paint(
             w0 = planes[2, 1] * y + planes[2, 2]
             for x in range(start, stop):
                 scale = 1 / (w0 + dw * x)
-                _blend_sample(row, x, texture, (u0 + du * x) * scale, (v0 + dv * x) * scale, strength)
+                _blend_sample(row, depth, x, texture, (u0 + du * x) * scale, (v0 + dv * x) * scale, strength)
             if not outlined:
                 continue
             first, last = _span(edges, fringe, y, width)
@@ -144,4 +151,4 @@ def paint(
                     elif fringe[k] > 0:
                         cover = min(cover, 1 + inside / fringe[k])
                 if w > 0 and cover > 0:
-                    _blend_sample(row, x, texture, u / w, v / w, int(strength * cover))
+                    _blend_sample(row, depth, x, texture, u / w, v / w, int(strength * cover))

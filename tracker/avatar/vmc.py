@@ -12,8 +12,10 @@ from pathlib import Path
 from pythonosc.parsing import osc_types
 from scipy.spatial.transform import Rotation
 
-from tracker.avatar.arkit import BLEND_SHAPES
+from tracker.avatar.arkit import BLEND_SHAPES, CAPITALISED
+from tracker.avatar.lips import both_sides, ramp, read_lips
 from tracker.avatar.posture import Posture, PostureFilter, gaze
+from tracker.avatar.sensitivity import Sensitivity
 from tracker.avatar.vmc_skeleton import TYPICAL_OFFSETS, read_offsets
 from tracker.errors import ProtoposeError
 from tracker.outputs.base import Output
@@ -22,14 +24,16 @@ from tracker.outputs.udp import UdpLink
 from tracker.tracking.result import Result
 
 _PRESETS: dict[str, tuple[str, ...]] = {
-    "vrm0": ("A", "I", "U", "E", "O", "Blink_L", "Blink_R", "Joy"),
-    "vrm1": ("aa", "ih", "ou", "ee", "oh", "blinkLeft", "blinkRight", "happy"),
+    "vrm0": ("A", "I", "U", "E", "O", "Blink_L", "Blink_R", "Joy", "Fun", "Angry"),
+    "vrm1": ("aa", "ih", "ou", "ee", "oh", "blinkLeft", "blinkRight", "happy", "relaxed", "angry"),
 }
-_ARKIT = {"arkit": tuple(name[0].upper() + name[1:] for name in BLEND_SHAPES), "arkit-lower": BLEND_SHAPES}
+_ARKIT = {"arkit": CAPITALISED, "arkit-lower": BLEND_SHAPES}
 SHAPES = (*_PRESETS, *_ARKIT)
 
 _MOST_BYTES = 1400  # the specification keeps bundles within 1500
 _BUNDLE = osc_types.write_string("#bundle") + osc_types.write_date(osc_types.IMMEDIATELY)
+_OPEN_VOWEL, _CLOSE_VOWEL = 2.0, 0.8  # cm between the lips in a full A or E, and in a full I or O
+_SQUINT_SHUTS = 0.3
 _NECK_SHARE = 0.4
 _EYE_DEGREES = 12.0  # at a full look; the eyes of most VRM models leave their sockets soon after
 _HALF_DROOP = math.radians(70) / 2  # of the arms, from the T-pose
@@ -44,6 +48,7 @@ class VmcSender(Output):
 
     `shapes` is one of SHAPES. `vrm` is the model's file, for its bones' lengths.
     `move` sends the body's position, `arms` lowers them from the T-pose, and `settle` is the PostureFilter's.
+    The last four are the Sensitivity.
     """
 
     def __init__(
@@ -57,12 +62,16 @@ class VmcSender(Output):
         arms: bool = True,
         settle: bool = True,
         vrm: str = "",
+        mouth: float = 1.0,
+        eyes: float = 1.0,
+        brows: float = 1.0,
+        head: float = 1.0,
     ) -> None:
         self._shapes, self._mirror, self._move, self._arms = shapes.lower(), mirror, move, arms
         if self._shapes not in SHAPES:
             raise ProtoposeError(f"VMC has no shapes called {shapes!r}. Choose from {', '.join(SHAPES)}.")
         self._offsets = read_offsets(Path(vrm).expanduser()) if vrm else TYPICAL_OFFSETS
-        self._follower = PostureFilter(settle=settle)
+        self._follower = PostureFilter(settle=settle, sensitivity=Sensitivity(mouth, eyes, brows, head))
         self._link = UdpLink(host, port)
         self._start: float | None = None
         self._elapsed = 0.0
@@ -125,13 +134,25 @@ class VmcSender(Output):
 
 def _presets(channels: Mapping[str, float]) -> list[float]:
     """The values of _PRESETS. Presets that move the same feature share it, so that it never overshoots."""
-    opened, rounded = channels.get("jawOpen", 0.0), channels.get("mouthPucker", 0.0)
-    smile = (channels.get("mouthSmileLeft", 0.0) + channels.get("mouthSmileRight", 0.0)) / 2
-    joy = max(2 * smile - 1, 0) * (1 - opened)  # It shuts most models' eyes, so it waits for a broad smile.
-    spread, plain = smile * (1 - rounded), (1 - smile) * (1 - rounded)
-    vowels = opened * plain, (1 - opened) * spread, (1 - opened) * rounded, opened * spread, opened * rounded
-    blinks = channels.get("eyeBlinkLeft", 0.0), channels.get("eyeBlinkRight", 0.0)
-    return [*((1 - joy) * value for value in (*vowels, *blinks)), joy]
+    gap, rounded, spread, smile = read_lips(channels)
+    opened, parted = ramp(gap, 0, _OPEN_VOWEL), ramp(gap, 0, _CLOSE_VOWEL)
+    plain = 1 - rounded - spread
+    vowels = (
+        opened * plain,
+        (parted - opened) * spread,
+        (1 - parted) * rounded,
+        opened * spread,
+        parted * rounded,
+    )
+    blinks = []
+    for side in ("Left", "Right"):
+        blink = channels.get(f"eyeBlink{side}", 0.0)
+        blinks.append(blink + (1 - blink) * _SQUINT_SHUTS * channels.get(f"eyeSquint{side}", 0.0))
+    # Joy shuts most models' eyes and opens their mouths, so it waits for a laugh that does both.
+    joy = max(2 * smile - 1, 0) * parted * min(blinks)
+    fun = smile * (1 - parted) * (1 - rounded)
+    angry = min(both_sides(channels, "browDown") + both_sides(channels, "noseSneer"), 1) * (1 - smile)
+    return [*((1 - joy) * value for value in (*vowels, *blinks)), joy, fun, angry]
 
 
 def _message(address: str, name: str | None, numbers: list[float]) -> bytes:

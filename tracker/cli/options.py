@@ -50,7 +50,7 @@ Send = Annotated[
     typer.Option(
         "--send",
         metavar="WHERE",
-        help="opentrack[://HOST:PORT], vmc[://HOST:PORT], or jsonl for standard output. May be repeated.",
+        help="opentrack, vmc or vts (each [://HOST:PORT]), or jsonl for standard output. May be repeated.",
     ),
 ]
 Rotate = Annotated[

@@ -18,6 +18,10 @@ class Output:
     def write(self, result: Result) -> None:
         raise NotImplementedError
 
+    def news(self) -> str | None:
+        """Something to tell the user, once. It is asked for after each frame."""
+        return None
+
     def centre(self) -> None:
         """The user asks that the present pose be straight ahead."""
 

@@ -25,6 +25,7 @@ class Scheme(NamedTuple):
 SCHEMES = {
     "opentrack": Scheme("tracker.outputs.opentrack:OpentrackSender", 4242),
     "vmc": Scheme("tracker.avatar.vmc:VmcSender", 39539),
+    "vts": Scheme("tracker.avatar.vts:VtsSender", 8001),
     "jsonl": Scheme("tracker.outputs.rows:JsonLines", None),
 }
 

@@ -1,4 +1,4 @@
-"""A widget that shows BGR images."""
+"""A widget that shows images: BGR, or premultiplied BGRA."""
 
 import numpy as np
 from PySide6.QtCore import QRect, QSize, Qt
@@ -6,6 +6,8 @@ from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tracker.ui import theme
+
+_FORMATS = {3: QImage.Format.Format_BGR888, 4: QImage.Format.Format_ARGB32_Premultiplied}
 
 
 class Picture(QWidget):
@@ -28,7 +30,7 @@ class Picture(QWidget):
     def show_image(self, image: np.ndarray) -> None:
         self._pixels = pixels = np.ascontiguousarray(image)  # the QImage does not own them
         height, width = pixels.shape[:2]
-        self._image = QImage(pixels.data, width, height, pixels.strides[0], QImage.Format.Format_BGR888)
+        self._image = QImage(pixels.data, width, height, pixels.strides[0], _FORMATS[pixels.shape[2]])
         self.update()
 
     def show_words(self, words: str) -> None:

@@ -1,6 +1,8 @@
 """`protopose avatar`."""
 
+import os
 import re
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,7 +27,9 @@ def avatar(
     character: Annotated[
         Path | None,
         typer.Option(
-            "--avatar", metavar="FILE", help="A cartoon (.svg), a photograph, or a profile. Default: Juniper."
+            "--avatar",
+            metavar="FILE",
+            help="A folder of PNG layers, a cartoon (.svg), a photograph, or a profile. Default: Juniper.",
         ),
     ] = None,
     video: Annotated[
@@ -50,7 +54,7 @@ def avatar(
     ] = None,
     background: Annotated[
         str | None,
-        typer.Option(metavar="COLOUR", help="A name or #rrggbb; green, blue or magenta to key it out."),
+        typer.Option(metavar="COLOUR", help="A name or #rrggbb; green to key it out; or transparent."),
     ] = None,
     size: Annotated[
         str | None, typer.Option(metavar="WxH", help="Of the picture. Default: 1280x720.")
@@ -61,6 +65,16 @@ def avatar(
             "--mirror/--no-mirror", help="Move as in a mirror, which is the default.", show_default=False
         ),
     ] = None,
+    sensitivity: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PART=GAIN", help="From 0 to 3, for mouth, eyes, brows or head: mouth=1.5,head=0.8."
+        ),
+    ] = None,
+    sound: Annotated[bool, typer.Option(help="Keep the recording's sound in --video.")] = True,
+    example: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Only write a folder of PNG layers to paint over.")
+    ] = None,
     profile: options.Profile = None,
     fov: options.Fov = None,
     smoothing: options.Smoothing = None,
@@ -69,11 +83,14 @@ def avatar(
     rotate: options.Rotate = None,
 ) -> None:
     """Show a character that moves as you do. In its window C centres, P pauses and Q quits."""
+    from tracker.avatar.characters import open_character, refuse_other_models
+    from tracker.avatar.example import write_example
     from tracker.avatar.playback import Playback, Replay
     from tracker.avatar.recording import SUFFIX, WeightsWriter
     from tracker.avatar.resynthesis import Resynthesis
+    from tracker.avatar.sensitivity import Sensitivity
     from tracker.avatar.settings import AvatarSettings
-    from tracker.avatar.stage import DEFAULT_SIZE, AvatarOutput, Scene, Stage, open_character
+    from tracker.avatar.stage import DEFAULT_SIZE, AvatarOutput, Scene, Stage
     from tracker.cli.terminal import tell
     from tracker.cli.terminal_run import TerminalRun
     from tracker.outputs.base import Output
@@ -81,6 +98,14 @@ def avatar(
     from tracker.sources.addresses import is_url
     from tracker.sources.opening import is_camera
 
+    if example:
+        count = write_example(example)
+        tell(f"Wrote {count} layers to {example}. Paint over them, and give that folder to --avatar.")
+        return
+    if source and os.path.isfile(source):  # noqa: PTH113
+        refuse_other_models(Path(source))
+    if character:
+        refuse_other_models(character)
     window = not (video or record or virtual_camera) if window is None else window
     if not (window or video or record or virtual_camera or send):
         raise ProtoposeError("With --no-window, give --video, --record, --virtual-camera or --send.")
@@ -90,6 +115,7 @@ def avatar(
         _start_qt()
     playback = Playback(Path(source), realtime) if source and source.lower().endswith(SUFFIX) else None
     saved = Settings().get(AvatarSettings) if is_camera(source or "") else AvatarSettings()
+    gains = reduce(Sensitivity.changed, sensitivity or (), saved.sensitivity)
     character = (
         character
         or (Path(given.profile) if playback and given.profile else None)
@@ -99,7 +125,9 @@ def avatar(
     scene: Scene | None = None
     if window or video or virtual_camera:
         # Before the source is opened, so that a slow start costs it no frames.
-        actor, background = open_character(character), background or saved.background
+        background = background or saved.background
+        _check_transparency(background, video, virtual_camera)
+        actor = open_character(character)
         if playback and isinstance(actor, Resynthesis):
             scene = Replay(actor, playback.recording, size=pixels, background=background)
         else:
@@ -109,13 +137,16 @@ def avatar(
                 background=background,
                 mirror=saved.mirror if mirror is None else mirror,
                 settle=is_camera(source or "") or is_url(source or ""),
+                sensitivity=gains,
             )
 
     writes = [(video, file_kinds.VIDEO), (record, file_kinds.WEIGHTS)]
     with TerminalRun(given, playback, writes=writes, reads=[character]) as run:
         outputs: list[Output] = [WeightsWriter(record, run.source.rate)] if record else []
         if scene:
-            outputs.append(AvatarOutput(scene, _screens(run, scene.size, video, window, virtual_camera)))
+            outputs.append(
+                AvatarOutput(scene, _screens(run, scene.size, video, sound, window, virtual_camera))
+            )
         if playback is None:
             summary = run.track(outputs)
         else:
@@ -135,6 +166,17 @@ def _parse_size(text: str | None) -> tuple[int, int] | None:
     return int(sides[1]), int(sides[2])
 
 
+def _check_transparency(background: str, video: Path | None, camera: bool) -> None:
+    from tracker.avatar.stage import read_colour
+    from tracker.outputs.video import ALPHA_CODECS
+
+    if len(read_colour(background)) == 4 and (camera or (video and video.suffix.lower() not in ALPHA_CODECS)):
+        raise ProtoposeError(
+            f"{'A virtual camera' if camera else video} cannot hold a transparent background. Write a "
+            f"{' or '.join(ALPHA_CODECS)} video, or give --background green and key it out."
+        )
+
+
 def _start_qt() -> None:
     from tracker.ui.qt import start_qt
 
@@ -145,13 +187,15 @@ def _start_qt() -> None:
 
 
 def _screens(
-    run: "TerminalRun", size: tuple[int, int], video: Path | None, window: bool, camera: bool
+    run: "TerminalRun", size: tuple[int, int], video: Path | None, sound: bool, window: bool, camera: bool
 ) -> list["Screen"]:
     from tracker.avatar.virtual_camera import VirtualCamera
     from tracker.cli.terminal import tell
     from tracker.outputs.video import VideoWriter
 
-    screens: list[Screen] = [VideoWriter(video, run.source.rate)] if video else []
+    screens: list[Screen] = (
+        [VideoWriter(video, run.source.rate, run.source.files if sound else ())] if video else []
+    )
     if camera:
         screens.insert(0, device := VirtualCamera(size, run.source.rate))
         tell(f"The avatar is on the camera {device.device}.")

@@ -2,15 +2,18 @@
 
 from dataclasses import asdict, dataclass
 
+from tracker.avatar.sensitivity import Sensitivity
+from tracker.avatar.settings import SensitivitySettings
 from tracker.avatar.vmc import SHAPES, VmcSender
 from tracker.outputs.base import Output
 from tracker.run.destinations import LOOPBACK, SCHEMES
-from tracker.settings import Section, setting
+from tracker.settings import setting
 from tracker.ui.panel import OutputPanel
+from tracker.ui.panels.avatar import add_sensitivity_page
 
 
 @dataclass(frozen=True)
-class VmcSettings(Section):
+class VmcSettings(SensitivitySettings):
     """The `[vmc]` table of the settings."""
 
     table = "vmc"
@@ -31,6 +34,11 @@ class VtuberPanel(OutputPanel):
     title, order, section = "VTuber", 40, VmcSettings
     switch_text = "Send by VMC"
     about = "Drive your own model in VSeeFace or a program like it. Switch on its VMC receiver."
+
+    def build_body(self) -> None:
+        self.add_page("Connection")
+        self.add_form(VmcSettings, without=Sensitivity._fields)
+        add_sensitivity_page(self, VmcSettings)
 
     def make_output(self, section: VmcSettings) -> Output:
         return VmcSender(**asdict(section))
