@@ -73,6 +73,19 @@ def test_a_video_of_part_of_a_recording_has_that_part_of_its_sound(tmp_path):
     assert beep(tmp_path / "out.mp4") == pytest.approx([0.2, 0.5], abs=0.025)
 
 
+@pytest.mark.parametrize("out", ["out.mp4", "out.webm"])
+def test_joined_and_damaged_recordings_keep_what_sound_they_have(protopose, tmp_path, out):
+    whole = recording(tmp_path / "in.ts", "aac").read_bytes()
+    (tmp_path / "joined.ts").write_bytes(whole * 2)
+    assert protopose("track", tmp_path / "joined.ts", "--video", tmp_path / out).code == 0
+    assert beep(tmp_path / out) == pytest.approx([0.5, 2], abs=0.08)
+    spoiled = bytearray(whole * 2)
+    spoiled[len(whole) + 3000 : -2000 : 97] = bytes(len(spoiled[len(whole) + 3000 : -2000 : 97]))
+    (tmp_path / "spoiled.ts").write_bytes(spoiled[:-999])
+    assert protopose("track", tmp_path / "spoiled.ts", "--video", tmp_path / out).code == 0
+    assert beep(tmp_path / out)[0] == pytest.approx(0.5, abs=0.03)
+
+
 @pytest.mark.parametrize("name", ["out.webm", "out.mov", "out.mp4"])
 def test_a_transparent_background_is_kept_or_refused(protopose, tmp_path, name):
     with WeightsWriter(tmp_path / "still.ppw") as writer:

@@ -24,7 +24,8 @@ class Soundtrack:
         self._recording, self._output, source = recording, output, recording.streams.audio[0]
         video = recording.streams.video[0]
         self._origin = start + float((video.start_time or 0) * video.time_base)
-        self._copies = source.codec_context.name == codec
+        # Without extradata the muxer would parse each packet's header, and fail on a damaged one.
+        self._copies = source.codec_context.name == codec and bool(source.codec_context.extradata)
         if self._copies:
             self._stream = output.add_stream_from_template(source)
         else:
