@@ -65,7 +65,7 @@ def test_a_receiver_that_has_gone_is_no_error(receiver):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("trackir", "Choose from opentrack, vmc, jsonl"),
+        ("trackir", "Choose from opentrack, vmc, vts, jsonl"),
         ("opentrack://127.0.0.1:99999", "Cannot read the address"),
         ("opentrack://127.0.0.1:0", "from 1 to 65535"),
         ("opentrack:4242", "Write it as opentrack://127.0.0.1:4242"),
