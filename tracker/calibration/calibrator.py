@@ -1,7 +1,6 @@
 """Calibration: track a person for a while, then study what was seen until it makes a profile."""
 
 from dataclasses import dataclass
-from os import PathLike
 
 import cv2
 import numpy as np
@@ -50,13 +49,12 @@ class Calibration(Tracker):
         super().__init__(None, fov, live=live)
         self._forget()
 
-    def _new_follower(
-        self, profile: str | PathLike[str] | Profile | None, live: bool, smoothing: float
-    ) -> FaceFollower:
-        self._face = FaceFollower(None, live, self._lens_known, _CURIOSITY)
+    def _new_follower(self) -> FaceFollower:
+        self._face = FaceFollower([], self._live, self._lens_known, curiosity=_CURIOSITY)
         return self._face
 
     def _forget(self) -> None:
+        self._learner = self._face.learner
         self._angles: list[tuple[float, float]] = []
         self._peaks: dict[str, float] = {}  # of the channels in _EXPRESSIONS that have been shown
         self._lens: Lens | None = None
@@ -66,7 +64,7 @@ class Calibration(Tracker):
 
     def update(self, frame: np.ndarray, seconds: float) -> Result:
         result = super().update(frame, seconds)
-        if result.notice:  # another person
+        if self._face.learner is not self._learner:  # another person
             self._forget()
         if result.pose is not None and result.confidence > 0.5:
             self._tracked += min(seconds - self._before, 0.2) * bool(self._angles)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracker.face.components import Analysis
 from tracker.face.guide import MeasureGuide
-from tracker.face.layout import WHOLE, WITHOUT_EYES, face_layout, new_state
+from tracker.face.layout import ABOVE_MASK, WHOLE, WITHOUT_EYES, ZONES, face_layout, new_state
 from tracker.face.learning.keyframes import degrees_turned, head_pyramid
 from tracker.face.learning.labels import FaceLabel
 from tracker.face.learning.online_learner import OnlineLearner
@@ -37,6 +37,7 @@ class FrameContext:
     lens: Lens  # as it was given. A learner may have an estimate of its own
     seconds: float
     evidence: Evidence  # scratch space
+    lens_known: bool = True
     taught: bool = False
     notice: str | None = None
 
@@ -62,9 +63,14 @@ class Fit(NamedTuple):
         return max(self.score, self.scores[WITHOUT_EYES])
 
     @property
+    def above_mask(self) -> float:
+        """The score of the eyes and forehead."""
+        return max(0.0, self.scores[ABOVE_MASK])
+
+    @property
     def is_strange(self) -> bool:
         """Whether the face is unlike the model all over. Cover leaves at least one zone that matches well."""
-        return self.resemblance < SOUND + 0.05 and not any(score > _CLEAR for score in self.scores[2:])
+        return self.resemblance < SOUND and not any(score > SAME_PERSON for score in self.scores[ZONES])
 
 
 def fit_by_components(learner: OnlineLearner, context: FrameContext, state: State, hidden: list[bool]) -> Fit:
@@ -122,6 +128,14 @@ def _finish(
         found /= min(learner.clarity / _CLEAR, 1)
     fitted = origin + measures.of_modes.dot(state.shape) + guide.excess(state.shape)
     return Fit(state, pyramid, precision, found.tolist(), fitted)
+
+
+def against_earlier(learner: OnlineLearner, context: FrameContext, fit: Fit) -> Fit:
+    """A fit scored by the mean texture of a while ago. A model that is learning can drift to another face."""
+    model, state = learner.earlier, fit.state._replace(texture=fit.state.texture[..., :0]).copy()
+    match_levels(model, fit.pyramid, state, _SEARCH._replace(steps=2), context.evidence, 1, 0)
+    found = scores(face_layout().regions, model.worth, context.evidence.cells)
+    return fit._replace(scores=(found / min((learner.clarity or 1.0) / _CLEAR, 1)).tolist())
 
 
 @cache

@@ -1,226 +1,246 @@
-"""Following one person's face from frame to frame: fit, check, read out, learn. `policy` decides."""
+"""Whose faces are followed: finding people again, taking up new ones, and giving way to the right one."""
 
 import math
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from tracker.face import policy
 from tracker.face.channels import channel_names
-from tracker.face.cover import find_cover
-from tracker.face.fit import Fit, FrameContext, fit_by_components, fit_by_label, mesh_pixels, taught_state
-from tracker.face.identity import Identity
-from tracker.face.layout import MOUTH_ZONE, face_layout
-from tracker.face.learning.keyframes import Keyframe, carried_state, degrees_turned
-from tracker.face.learning.labels import FaceLabel
+from tracker.face.cover import WHOLE_FACE, frame_symmetry
+from tracker.face.fit import FrameContext, against_earlier
+from tracker.face.layout import face_layout
 from tracker.face.learning.online_learner import OnlineLearner
-from tracker.face.measures import MOUTH
-from tracker.face.policy import FitEvidence, Verdict
+from tracker.face.learning.user_model import turns_from
+from tracker.face.policy import AGREED
+from tracker.face.precedence import PATIENCE
 from tracker.face.profile import Profile
-from tracker.face.readout import read_face
+from tracker.face.roster import SPARE, Roster
+from tracker.face.search import FaceSearch
+from tracker.face.sighting import Match, overlap, recognise, verified
+from tracker.face.track import FaceTrack
 from tracker.face.warm_up import warm_up
 from tracker.geometry.lens import Lens
-from tracker.geometry.rotations import small_turn, turn_by
 from tracker.prototypes.cells import Evidence
-from tracker.prototypes.model import State, degrees_between
 from tracker.support.threads import one_thread
 from tracker.teacher.face import FaceTeacher
-from tracker.teacher.region import Region
 from tracker.tracking.follower import Reading
 from tracker.tracking.search_schedule import SearchSchedule
-from tracker.tracking.zero import Zero
 
-_MOMENTUM = 0.7  # of the last frame's movement, that the next is expected to repeat
-_OFF_CENTRE = 0.08  # of the teacher's crop; it labels badly a face that is further from the middle
-_DITHER = 0.008  # of the crop
-_ZERO_EASING = 0.8  # seconds in which reported poses follow a change of zero, once a face is known
-_TEACHER_PRECISION = np.diag(np.array([0.02, 0.02, 0.01, 0.15, 0.15, 0.6]) ** -2.0)  # radians and cm
+_KEEN_SCAN, _IDLE_SCAN = 0.35, 4.0  # seconds between looks for others: if one might take over, and if not
+_PROBATION = 5.0  # seconds in which a new face may yet turn out to be a known one
+_MORE_WHOLE = 0.2  # symmetry; a frame with this much more than the model shows that the model was covered
 
 
 class FaceFollower:
-    """The Follower of faces. `curiosity` scales how readily the teacher is asked."""
+    """The Follower of up to `faces` faces. `curiosity` scales how readily the teacher is asked."""
 
     pivot = np.array([0.0, 8.0, 8.0])  # the neck, in cm from between the eyes
 
-    def __init__(self, profile: Profile | None, live: bool, lens_known: bool, curiosity: float = 1.0) -> None:
-        layout = face_layout()
+    def __init__(
+        self,
+        profiles: Sequence[tuple[str | None, Profile]],
+        live: bool,
+        lens_known: bool,
+        faces: int = 1,
+        curiosity: float = 1.0,
+    ) -> None:
         warm_up()
-        self.channel_names = channel_names()
-        self.taught = False
+        self.channel_names, self.taught = channel_names(), False
         self.notice: str | None = None
-        self._teacher, self._searches, self._curiosity = FaceTeacher(), SearchSchedule(), curiosity
+        self.chosen_pixel: tuple[float, float] | None = None  # set from any thread
+        self._profiles, self._lens_known, self._faces, self._curiosity = (
+            profiles,
+            lens_known,
+            faces,
+            curiosity,
+        )
+        self._teacher, self._evidence = FaceTeacher(), Evidence.empty(len(face_layout().spacing))
         self._background = ThreadPoolExecutor(1, "protopose-learning") if live else None
-        self._identity = Identity(self._teacher, profile, lens_known)
-        self._evidence = Evidence.empty(len(layout.spacing))
-        self._last: Fit | None = None  # of the frame before, if it was tracked
-        self._seen: Reading | None = None  # the latest, however long ago
+        self.restart()
+
+    def restart(self) -> None:
+        self.others: dict[int, Reading | None] = {}  # of the last frame, by number, for all but face 0
+        self._roster = Roster(self._profiles, self._faces, self._teacher, self._background, self._curiosity)
+        self._search, self._scanned_at = FaceSearch(self._roster), -math.inf
+        self._scans = self._numbers = 0
         self._lens: Lens | None = None
-        self._seen_at = self._asked_at = -math.inf
-        self._hidden = [False] * 4  # which components the last frame did not show
-        self._random = np.random.default_rng(0)
-        self._fruitless, self._movement, self._zero = False, np.zeros(6), Zero()
+        self._told: set[str] = set()
 
     @property
     def learner(self) -> OnlineLearner | None:
-        return self._identity.learner
+        roster = self._roster
+        return None if roster.latest is None else roster.latest.learner
 
     def follow(self, frame: np.ndarray, lens: Lens, seconds: float) -> Reading | None:
+        """The Reading of face 0."""
+        roster = self._roster
+        context = FrameContext(frame, lens, seconds, self._evidence, self._lens_known)
         if lens != self._lens:  # another camera, or the same in another size
-            self._lens, self._searches, self._last, self._seen = lens, SearchSchedule(), None, None
-        context, last, learner = FrameContext(frame, lens, seconds, self._evidence), self._last, self.learner
-        fit = self._continue(learner, context, last) if learner and last else None
-        if fit is None and self._searches.is_time(frame):
-            place, last = Region.around_face(self._seen.locate()) if self._seen else None, None
+            self._lens, self._search = lens, FaceSearch(roster)
+            for track in roster.tracks:
+                track.lose()
+                track.searches = SearchSchedule()
+        self._advance(context)
+        if roster.has_room:
+            roster.end_trial()
+            self._search.search(context)
+        elif self.chosen_pixel or seconds - self._scanned_at >= self._scan_interval(context):
             with one_thread():
-                fit = self._identity.search(context, self._searches, place, seconds - self._seen_at)
-        elif fit is not None and fit.label is not None:
-            fit = self._identity.reconsider(context, fit)
-        self._last = None
-        reading = self._conclude(context, fit, last if self.learner is learner else None) if fit else None
-        if reading:
-            self._seen, self._seen_at = reading, seconds
-            self._searches.found(frame)
-            self._identity.announce(context)
+                self._scan(context)
+        readings = self._conclude(context)
+        self.others = {
+            track.number: readings.get(track.number)
+            for track in sorted(roster.tracks, key=lambda track: track.number or 0)
+            if track.number
+        }
         self.taught, self.notice = context.taught, context.notice
-        return reading
+        return readings.get(0)
 
     def declare_rest(self) -> bool:
-        """Take the last frame's expression as the resting face, if it showed one."""
-        if self.learner is None or self._last is None:
-            return False
-        self.learner.rest.declare(self._last.measures)
-        return True
+        """Take the last frame's expression as the resting face of each person who was shown."""
+        roster = self._roster
+        shown = [(track.learner, track.last) for track in roster.tracks if track is not roster.on_trial]
+        for learner, last in shown:
+            if last is not None:
+                learner.rest.declare(last.measures)
+        return any(last for _, last in shown)
 
     def close(self) -> None:
         if self._background is not None:
             self._background.shutdown(cancel_futures=True)
         self._teacher.close()
 
-    def _continue(self, learner: OnlineLearner, context: FrameContext, last: Fit) -> Fit | None:
-        """Fit from the last frame's answer, and ask the teacher on this same frame if need be."""
-        predicted = last.state.copy()
-        turn_by(predicted.rotation, *(_MOMENTUM * self._movement[:3]))
-        predicted.position[:] += _MOMENTUM * self._movement[3:]
-        fit = fit_by_components(learner, context, predicted.copy(), self._hidden)
-        leap, speed = (degrees_between(fit.state, start) for start in (predicted, last.state))
-        doubtful = policy.is_doubtful(fit.score, last.score, leap, speed)
-        if not doubtful:
-            learner.clarity = learner.clarity or 1.0
-            if not self._wants_label(learner, context, fit):
-                return fit
-        with one_thread():
-            label = self._ask(learner, context, fit.state if fit.score >= policy.FAINT else predicted)
-            guided = fit if label is None else fit_by_label(learner, context, label, fit)
-        taught = None if label is None else taught_state(learner, label)
-        apart = None if taught is None else degrees_between(taught, guided.state)
-        if not doubtful:
-            if apart is None or apart >= policy.AGREED:
-                return fit
-            return fit._replace(label=label) if find_cover(learner, guided).hidden[MOUTH] else guided
-        if learner.clarity is None and label is not None and apart is not None and apart < policy.AGREED:
-            learner.clarity = max(
-                guided.score, policy.HELD
-            )  # the frame after the first: what differs is noise
-            guided = fit_by_label(learner, context, label, guided)
-        return self._judge(learner, context, guided, last, predicted, taught)
+    def _advance(self, context: FrameContext) -> None:
+        """Carry on with everyone who was in the last frame."""
+        roster, fits = self._roster, self._roster.fits
+        fits.clear()
+        for track in [track for track in roster.tracks if track.last]:
+            assert track.last is not None
+            if fit := track.advance(context, track.last):
+                fits[track] = fit
+            else:
+                roster.lose(track)
+        for track, fit in list(fits.items()):
+            if fit.label is not None:
+                self._review(context, track, fit.label.points)
+        if len(fits) > 1:  # as people cross, two models can come to rest on one face
+            places = roster.places(context)
+            for track in sorted(fits, key=lambda track: fits[track].score):
+                if any(overlap(places[track], places[other]) for other in fits if other is not track):
+                    roster.lose(track)
 
-    def _wants_label(self, learner: OnlineLearner, context: FrameContext, fit: Fit) -> bool:
-        assert fit.analysis is not None
-        cover, novelties = find_cover(learner, fit), learner.components.novelty(fit.analysis)
-        # Only the teacher can tell a new expression from a hand over the mouth.
-        novelty = (
-            math.inf if cover.hidden[MOUTH] else max((novelties[part] for part in cover.seen), default=0.0)
-        )
-        if not cover.anywhere and learner.wants(fit.state):
-            novelty = math.inf
-        since = (context.seconds - self._asked_at) * self._curiosity
-        return policy.wants_label(novelty * self._curiosity, since, self._fruitless, learner.log.seconds)
-
-    def _ask(self, learner: OnlineLearner, context: FrameContext, near: State) -> FaceLabel | None:
-        region = Region.around_face(mesh_pixels(learner, near, context.lens))
-        # A label errs by half a degree with the crop's place among the pixels, so no two crops are the same.
-        x, y = _DITHER * region.side * self._random.uniform(-1, 1, 2)
-        region = region._replace(x=region.x + x, y=region.y + y)
-        context.taught, self._asked_at, self._fruitless = True, context.seconds, True
-        points = self._teacher.label(context.frame, region)
-        if points is not None:
-            better = Region.around_face(points)
-            if math.dist(better[:2], region[:2]) > _OFF_CENTRE * region.side:
-                points = self._teacher.label(context.frame, better)
-        return None if points is None else FaceLabel.of(points, learner.lens(context.lens))
-
-    def _judge(
-        self,
-        learner: OnlineLearner,
-        context: FrameContext,
-        fit: Fit,
-        last: Fit,
-        predicted: State,
-        taught: State | None,
-    ) -> Fit | None:
-        pixels, sudden = mesh_pixels(learner, fit.state, context.lens), fit.score < policy.SUDDEN * last.score
-        seen = FitEvidence(
-            fit.score,
-            last.score,
-            degrees_between(fit.state, predicted),
-            float(np.mean(((pixels >= 0) & (pixels < context.frame.shape[1::-1])).all(axis=1))),
-            sudden and self._searches.is_cut(context.frame, suspected=fit.is_strange),
-        )
-        if taught is not None:
-            seen = seen._replace(
-                apart=degrees_between(taught, fit.state),
-                taught_leap=degrees_between(taught, predicted),
-                taught_turn=degrees_turned(taught),
-            )
-        verdict = policy.judge(seen)
-        if verdict is Verdict.TAUGHT and taught is not None:
-            return fit._replace(state=taught, precision=_TEACHER_PRECISION)
-        return fit if verdict is Verdict.FITTED else None
-
-    def _conclude(self, context: FrameContext, fit: Fit, last: Fit | None) -> Reading | None:
-        """Read the frame and learn from it. `last` is None if it does not follow on from the one before."""
-        learner = self.learner
-        assert learner is not None
-        lens, cover, analysis = learner.lens(context.lens), find_cover(learner, fit), fit.analysis
-        self._hidden = cover.hidden
-        if fit.label is not None:
-            features = learner.teach_components(fit.label, fit.pyramid, fit.state, lens, cover.seen)
-            analysis, self._fruitless = learner.components.analyse(features), cover.hidden[MOUTH]
-        assert analysis is not None
-        before = fit.state if last is None else last.state
-        self._movement = np.append(
-            small_turn(fit.state.rotation, before.rotation), fit.state.position - before.position
-        )
-        reading = read_face(learner, context, fit, analysis, cover, self._movement[:3])
-        if reading is None:
-            return None
-        if not cover.anywhere:
-            self._learn(learner, context, fit, reading.channels)
-        easing = min(learner.log.seconds / 8 + 1e-3, _ZERO_EASING)
-        share = 1.0 if last is None else 1 - math.exp((self._seen_at - context.seconds) / easing)
-        self._zero = self._zero.towards(learner.best_zero, share)
-        # The filter works in the first axes, which never move.
-        rotation, position = learner.zero.undo(reading.rotation, reading.position)
-        zoom = learner.zoom - learner.zero.zoom + self._zero.zoom
-        if done := learner.study(self._background):
-            fit = fit._replace(
-                state=carried_state(fit.state, done.change, done.shape_change),
-                measures=fit.measures + done.consensus.drift,
-            )
-        self._last = fit
-        return reading._replace(
-            rotation=rotation, position=position, jumped=last is None, zero=self._zero, zoom=zoom
-        )
-
-    def _learn(self, learner: OnlineLearner, context: FrameContext, fit: Fit, channels: np.ndarray) -> None:
-        """From a frame that shows the whole face."""
-        learner.rest.observe(context.seconds, fit.measures, degrees_turned(fit.state))
-        if fit.label is None or fit.score < policy.HELD:
+    def _review(self, context: FrameContext, track: FaceTrack, points: np.ndarray) -> None:
+        """On a labelled frame: is the face now someone else's, or was the model made from a covered one?"""
+        roster, fits = self._roster, self._roster.fits
+        fit, user = fits[track], track.learner.user
+        if turns_from(track.learner.earlier, [fit.state])[0] > 2 * AGREED:
+            track.strange = 0
             return
-        learner.log_label(fit.label, fit.state, fit.measures, context.seconds)
-        unlike = min(fit.score, fit.scores[MOUTH_ZONE]) < policy.SOUND
-        if unlike or learner.wants(fit.state):
-            keyframe = Keyframe.cut(
-                context.frame, learner.lens(context.lens), fit.state, fit.label[1:3], channels
-            )
-            learner.keep(keyframe, at_once=unlike)
+        strange, was_covered = (
+            against_earlier(track.learner, context, fit).is_strange,
+            user.symmetry < WHOLE_FACE,
+        )
+        symmetry = frame_symmetry(track.learner, fit) if strange or was_covered else 0.0
+        track.strange = track.strange + 1 if strange and symmetry > WHOLE_FACE else 0
+        if was_covered and symmetry > max(WHOLE_FACE, user.symmetry + _MORE_WHOLE) and track.profile is None:
+            fits[track] = roster.relearn(context, track, points)
+        elif track.strange > PATIENCE and (match := roster.identify(context, points, track)):
+            roster.replace(track, match)
+
+    def _scan_interval(self, context: FrameContext) -> float:
+        roster, fits = self._roster, self._roster.fits
+        weakest = roster.weakest(context)
+        rivals = (track for track in roster.tracks if track not in fits)
+        if weakest.life.is_lifeless(context.seconds) or any(
+            roster.outranks(context, each, weakest) for each in rivals
+        ):
+            return _KEEN_SCAN
+        return _IDLE_SCAN if "company" not in self._told and self._faces == 1 else math.inf
+
+    def _scan(self, context: FrameContext) -> None:
+        """With no room left, look for someone who has a better claim than someone who is shown."""
+        roster, fits = self._roster, self._roster.fits
+        pixel, self.chosen_pixel = self.chosen_pixel, None
+        self._scanned_at, self._scans, frame = context.seconds, self._scans + 1, context.frame
+        weakest, places = roster.weakest(context), roster.places(context)
+        regions = self._teacher.find(frame, far=bool(self._scans % 2))
+        if pixel is not None:
+            regions = [*places.values(), *regions, *self._teacher.find(frame, far=not self._scans % 2)]
+            regions = [region for region in regions if math.dist(region[:2], pixel) < 0.5 * region.side]
+            regions = sorted(regions, key=lambda region: math.dist(region[:2], pixel))[:1]
+        better = [
+            each for each in roster.tracks if each not in fits and roster.outranks(context, each, weakest)
+        ]
+        for region in regions[: self._faces + SPARE]:
+            holder = next((track for track, place in places.items() if overlap(region, place)), None)
+            if holder is not None and pixel is not None:
+                roster.chosen = holder
+            # A newcomer may be a known person after all, with a hand gone from the face.
+            probation = holder is weakest and better and context.seconds - weakest.first_seen < _PROBATION
+            if (holder is not None and not probation) or (
+                points := self._teacher.label(frame, region)
+            ) is None:
+                continue
+            context.taught = True
+            if match := recognise(context, points, [(track, None) for track in better]):
+                roster.chosen = match.track if pixel is not None else roster.chosen
+                return roster.replace(weakest, match)
+            if holder is None:
+                self._meet(context, points, weakest, pixel is not None)
+        return None
+
+    def _meet(self, context: FrameContext, points: np.ndarray, weakest: FaceTrack, chosen: bool) -> None:
+        """Another face is in view: say so, and follow it if `chosen`, or try it against a lifeless one."""
+        roster, fits = self._roster, self._roster.fits
+        on_trial = roster.on_trial not in fits and weakest.life.is_lifeless(context.seconds)
+        if (chosen or on_trial) and (match := roster.identify(context, points)):
+            if chosen:
+                roster.chosen = match.track
+                roster.replace(weakest, match)
+            else:
+                roster.on_trial, fits[match.track] = match
+        if (
+            self._faces == 1
+            and "company" not in self._told
+            and verified(self._teacher, context.frame, points) is not None
+        ):
+            self._tell(context, "company", "More than one face is in view, and only one is followed.")
+
+    def _conclude(self, context: FrameContext) -> dict[int, Reading]:
+        """Read and learn from each face. Returns the Readings of those who are shown, by number."""
+        roster, fits = self._roster, self._roster.fits
+        trial, readings = roster.on_trial, {}
+        if trial is not None and trial in fits:
+            weakest = roster.weakest(context)
+            if roster.outranks(context, trial, weakest):
+                roster.replace(weakest, Match(trial, fits[trial]))
+            elif not weakest.life.is_lifeless(context.seconds) or trial.life.is_lifeless(context.seconds):
+                roster.end_trial()
+        roster.on_trial = roster.on_trial if roster.on_trial in fits else None
+        for track, fit in fits.items():
+            last, track.last = track.last, None
+            if (reading := track.conclude(context, fit, last)) and track is not roster.on_trial:
+                if track.number is None:
+                    track.number, self._numbers = self._numbers * (self._faces > 1), self._numbers + 1
+                    self._greet(context, track)
+                readings[track.number] = reading
+                if self._faces == 1 or roster.latest is None:
+                    roster.latest = track
+        unmatched = self._profiles and not any(track.profile and track.seen for track in roster.tracks)
+        since = min((track.first_seen for track in roster.tracks), default=math.inf)
+        if readings and unmatched and context.seconds - since >= _PROBATION:
+            which = "The profile does not match" if len(self._profiles) == 1 else "No profile matches"
+            self._tell(context, "profile", f"{which} this face, which is being learned afresh.")
+        return readings
+
+    def _greet(self, context: FrameContext, track: FaceTrack) -> None:
+        if track.name is not None and len(self._profiles) > 1:
+            context.notice = f"Recognised {track.name}."
+        elif track.profile is None and self._faces == 1 and self._numbers > 1:
+            context.notice = "This face is new, or looks different now, so it is being learned afresh."
+
+    def _tell(self, context: FrameContext, topic: str, notice: str) -> None:
+        if topic not in self._told and context.notice is None:
+            self._told.add(topic)
+            context.notice = notice

@@ -17,7 +17,7 @@ PARTS, _MOUTH = 5, 4  # the face's four quarters and the mouth, each with textur
 TEXTURES = 6  # prototypes for each part and level
 # Rows of FaceLayout.regions.
 WHOLE, WITHOUT_EYES, AROUND_EYES, MOUTH_ZONE = 0, 1, (2, 3), 6
-UPPER_ZONES, LOWER_ZONES = slice(2, 6), slice(6, 9)
+ZONES, UPPER_ZONES, LOWER_ZONES, ABOVE_MASK = slice(2, 9), slice(2, 6), slice(6, 9), 9
 _LIP_SPACING = 0.11
 _PITCH = (1.0, 0.8, 0.5)  # between neighbouring cells on each level, over their side
 _INSIDE = (0.5, 0.42, 0.3)  # how far from its centre a cell must lie on the mesh, over its side
@@ -149,7 +149,7 @@ def _lip_grid(seam: float) -> np.ndarray:
 
 
 def _regions(centres: np.ndarray, lips: int, fine: int) -> np.ndarray:
-    """The whole face, the same without its eyes, and the zones in which cover is looked for."""
+    """The whole face, the same without its eyes, the zones in which cover is looked for, and the top half."""
     (x, y), index = centres.T, np.arange(len(centres))
     upper = [(-3.4, -0.3, 2.6), (3.4, -0.3, 2.6), (0, 3, 2.6), (0, -4, 3.6)]  # x, y and radius
     lower = [(0, 7.5, 3.4), (-4.5, 6, 3.4), (4.5, 6, 3.4)]
@@ -158,6 +158,7 @@ def _regions(centres: np.ndarray, lips: int, fine: int) -> np.ndarray:
         whole,
         whole * (np.abs(y - 0.3) > 2.6),
         *(np.hypot(x - a, y - b) < r for a, b, r in upper + lower),
+        y < 1.2,
     ]
     return (np.array(rows) * (index < fine)).astype(np.float32)
 

@@ -19,6 +19,8 @@ SIDE_ON = 38.0  # degrees from the camera, beyond which the far side of the face
 IN_VIEW = 0.65  # of the mesh: with less inside the picture, the teacher errs as well
 AUDIT = 1.0  # seconds between labels. They begin closer, and grow further apart as a face is known
 LAST_AUDIT = 4.0  # seconds between labels in the end
+DENIALS = 4  # calls in a row that see no face, after which a fit is dropped however well it matches
+UNPROVEN = 0.4  # confidence, at most, while the teacher or the mean texture denies that this is the face
 RETRY = 0.1  # seconds before asking again, when the last answer taught nothing
 
 

@@ -1,6 +1,8 @@
 """A profile: what calibration learned of one person, as one versioned file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +19,10 @@ from tracker.face.measures import face_measures
 from tracker.face.rest import KNOWN, RestingFace
 from tracker.face.template import MESH_POINTS
 from tracker.geometry.lens import Lens
-from tracker.support.archive import read_archive, write_archive
+from tracker.support.archive import archive_kind, read_archive, write_archive
 
 FORMAT = 2
+MOST_PROFILES = 32
 _FIRST_MODES, _FIRST_CHANNELS, _FIRST_REACHES = 13, 27, 15  # in format 1; each list has only grown since
 
 Arrays = dict[str, np.ndarray]
@@ -118,6 +121,28 @@ class Profile:
             raise ProtoposeError(f"The profile {path} is damaged: its pictures show no face.")
         learner.gains[:_FIRST_REACHES] = np.maximum(1 / arrays["reach"], 1)
         return cls.of(learner, None, arrays.get("portrait"))
+
+
+Profiles = str | PathLike[str] | Profile | Sequence[str | PathLike[str] | Profile] | None
+
+
+def load_profiles(given: Profiles) -> list[tuple[str | None, Profile]]:
+    """Each profile with its name, from one, several or a folder. A folder's other files are passed over."""
+    if given is None:
+        return []
+    listed = list(given) if isinstance(given, list | tuple) else [given]
+    if wrong := [each for each in listed if not isinstance(each, str | PathLike | Profile)]:
+        raise ProtoposeError(f"A profile must be a path, not {wrong[0]!r}.")
+    if isinstance(given, str | PathLike) and Path(given).is_dir():
+        found = (path for path in sorted(Path(given).iterdir()) if path.suffix.lower() == ".npz")
+        if not (listed := [path for path in found if archive_kind(path) == "profile"]):
+            raise ProtoposeError(f"There is no profile in the folder {given}.")
+    if len(listed) > MOST_PROFILES:
+        raise ProtoposeError(f"{len(listed)} profiles are over the limit of {MOST_PROFILES}.")
+    return [
+        (None, each) if isinstance(each, Profile) else (Path(each).stem, Profile.load(each))  # type: ignore[arg-type]
+        for each in listed
+    ]
 
 
 def _keyframes(arrays: Arrays) -> tuple[Keyframe, ...]:

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from tracker.face.cover import Cover
-from tracker.face.fit import FrameContext, fit_by_components, fit_by_label, mesh_pixels
+from tracker.face.fit import FrameContext, against_earlier, fit_by_components, fit_by_label, mesh_pixels
 from tracker.face.layout import face_layout
 from tracker.face.learning.labels import FaceLabel
 from tracker.face.learning.online_learner import OnlineLearner
@@ -31,6 +31,7 @@ def warm_up() -> None:
     fit = fit_by_components(learner, context, fit.state, [False] * 4)
     assert fit.analysis is not None
     read_face(learner, context, fit, fit.analysis, Cover([False] * 4, False), np.zeros(3))
+    against_earlier(learner, context, fit)
     learner.study_hard(1)
     mesh_pixels(learner, fit.state, lens)
     turn_by(fit.state.rotation, 0.0, 0.0, 0.0)

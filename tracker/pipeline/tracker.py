@@ -1,46 +1,49 @@
 """The public Tracker: one frame in, one Result out."""
 
 import math
-from numbers import Real
-from os import PathLike
-from pathlib import Path
+from collections.abc import Sequence
+from functools import partial
+from numbers import Integral, Real
 from typing import Self
 
 import numpy as np
 
 from tracker.errors import ProtoposeError
 from tracker.face.follower import FaceFollower
-from tracker.face.profile import Profile
+from tracker.face.profile import Profile, Profiles, load_profiles
 from tracker.geometry.lens import Lens
 from tracker.hand.follower import HandFollower
 from tracker.support.threads import one_thread
-from tracker.tracking.follower import Follower
+from tracker.tracking.follower import Follower, Reading
 from tracker.tracking.pose_filter import PoseFilter
 from tracker.tracking.result import Gaze, Pose, Result
 
 MAX_FRAME_SIDE = 8192
+MAX_FACES = 8
 USUAL_FOV = 60.0
 FOV_LIMITS = (10.0, 150.0)
 MAX_SMOOTHING = 10.0
 
 
 class Tracker:
-    """The tracker of one face or hand, through the frames that it is given.
+    """The tracker of one or more faces, or of one hand, through the frames that it is given.
 
-    `profile` is a file from `protopose calibrate`; it is read, and never rewritten. `fov` is the camera's
-    horizontal field of view in degrees; without it, the lens is estimated from the face. `smoothing` 0 turns
-    smoothing off. With `live`, learning runs on a thread of its own, so that no frame waits for it; without,
-    the same frames always give the same Results.
+    `profile` is a file from `protopose calibrate`; it is read, and never rewritten. Given several, or a
+    folder of them, it uses the one whose face is in view. Up to `faces` people are followed. `fov` is the
+    camera's horizontal field of view in degrees; without it, the lens is estimated from the face.
+    `smoothing` 0 turns smoothing off. With `live`, learning runs on a thread of its own, so that no frame
+    waits for it; without, the same frames always give the same Results.
     """
 
     def __init__(
         self,
-        profile: str | PathLike[str] | Profile | None = None,
+        profile: Profiles = None,
         fov: float | None = None,
         *,
         target: str = "face",
         smoothing: float = 1.0,
         live: bool = False,
+        faces: int = 1,
     ) -> None:
         if fov is not None and not (isinstance(fov, Real) and FOV_LIMITS[0] <= fov <= FOV_LIMITS[1]):
             raise ProtoposeError(
@@ -48,66 +51,98 @@ class Tracker:
             )
         if not (isinstance(smoothing, Real) and 0 <= smoothing <= MAX_SMOOTHING):
             raise ProtoposeError(f"Smoothing must be 0 to {MAX_SMOOTHING:g}, not {smoothing!r}.")
+        if target not in ("face", "hand"):
+            raise ProtoposeError(f"The target must be 'face' or 'hand', not {target!r}.")
+        if not (isinstance(faces, Integral) and 1 <= faces <= (MAX_FACES if target == "face" else 1)):
+            raise ProtoposeError(f"Faces must be 1 to {MAX_FACES}, and 1 for a hand, not {faces!r}.")
+        if target == "hand" and profile is not None:
+            raise ProtoposeError("A profile is of a face: leave it out to track a hand.")
         self._lens_known: bool = fov is not None
         self._fov: float = USUAL_FOV if fov is None else float(fov)
         self._target: str = target
+        self._faces: int = int(faces)
+        self._smoothing: float = float(smoothing)
+        self._live: bool = live
         with one_thread():
-            self._follower: Follower = self._new_follower(profile, live, float(smoothing))
-        self._filter: PoseFilter = PoseFilter(float(smoothing), self._follower.pivot)
+            self._profiles: Sequence[tuple[str | None, Profile]] = load_profiles(profile)
+            self._follower: Follower = self._new_follower()
+        self._filters: dict[int, PoseFilter] = {0: PoseFilter(self._smoothing, self._follower.pivot)}
         self._frames: int = 0
         self._seconds: float = -math.inf
         self._closed: bool = False
 
-    def _new_follower(
-        self, profile: str | PathLike[str] | Profile | None, live: bool, smoothing: float
-    ) -> Follower:
-        if not isinstance(profile, str | PathLike | Profile | None):
-            raise ProtoposeError(f"A profile must be a path, not {profile!r}.")
-        if self._target == "face":
-            return FaceFollower(
-                profile if isinstance(profile, Profile | None) else Profile.load(Path(profile)),
-                live,
-                self._lens_known,
-            )
+    def _new_follower(self) -> Follower:
         if self._target == "hand":
-            if profile is not None:
-                raise ProtoposeError("A profile is of a face: leave it out to track a hand.")
-            return HandFollower(smoothing)
-        raise ProtoposeError(f"The target must be 'face' or 'hand', not {self._target!r}.")
+            return HandFollower(self._smoothing)
+        return FaceFollower(self._profiles, self._live, self._lens_known, self._faces)
 
     def update(self, frame: np.ndarray, seconds: float) -> Result:
-        """Track a uint8 BGR (height, width, 3) or grey (height, width) image, captured at `seconds`."""
+        """Track a uint8 BGR (height, width, 3) or grey (height, width) image, captured at `seconds`.
+
+        With several faces, this is the Result of face 0, and its `others` are those of the rest.
+        """
         frame = self._checked(frame, seconds)
         self._seconds, self._frames = float(seconds), self._frames + 1
         follower, lens = self._follower, Lens.from_fov(frame.shape[1], frame.shape[0], self._fov)
-        reading = follower.follow(frame, lens, self._seconds)
-        about = follower.taught, follower.notice, self._target
+        first = follower.follow(frame, lens, self._seconds)
+        others: tuple[Result, ...] = ()
+        if isinstance(follower, FaceFollower) and self._faces > 1:
+            others = tuple(self._result(number, reading, lens) for number, reading in follower.others.items())
+            self._filters = {
+                number: self._filters[number] for number in self._filters.keys() & {0, *follower.others}
+            }
+        return self._result(0, first, lens, follower.notice, others)
+
+    def _result(
+        self,
+        number: int,
+        reading: Reading | None,
+        lens: Lens,
+        notice: str | None = None,
+        others: tuple[Result, ...] = (),
+    ) -> Result:
+        names, face = self._follower.channel_names, number if self._faces > 1 else None
+        result = partial(Result, self._frames - 1, self._seconds, taught=self._follower.taught, notice=notice)
         if reading is None:
-            nothing = dict.fromkeys(follower.channel_names)
-            return Result(self._frames - 1, self._seconds, 0.0, None, nothing, lens, None, None, *about)
-        rotation, position, values = self._filter.update(self._seconds, reading)
+            return result(
+                0.0, None, dict.fromkeys(names), lens, target=self._target, face=face, others=others
+            )
+        if number not in self._filters:
+            self._filters[number] = PoseFilter(self._smoothing, self._follower.pivot)
+        rotation, position, values = self._filters[number].update(self._seconds, reading)
         rotation, position = reading.zero.apply(rotation, position)
-        pose = Pose.from_matrix(rotation, position)
-        gaze = None if reading.gaze is None else Gaze.from_axis(*rotation.dot(reading.gaze).tolist())
-        channels = dict(zip(follower.channel_names, values.tolist(), strict=True))
-        return Result(
-            self._frames - 1,
-            self._seconds,
+        return result(
             reading.confidence,
-            pose,
-            channels,
+            Pose.from_matrix(rotation, position),
+            dict(zip(names, values.tolist(), strict=True)),
             lens.zoomed(reading.zoom),
             reading.weights,
             reading.locate,
-            *about,
-            gaze,
-            reading.zero,
             unknown=reading.unknown,
+            target=self._target,
+            gaze=None if reading.gaze is None else Gaze.from_axis(*rotation.dot(reading.gaze).tolist()),
+            zero=reading.zero,
+            face=face,
+            others=others,
+            person=reading.person,
         )
 
     def declare_rest(self) -> bool:
         """Take the expression in the last frame as this user's resting face. False if it showed no face."""
         return self._follower.declare_rest()
+
+    def choose(self, x: float, y: float) -> None:
+        """Follow the face at this pixel from the next frame on. Any thread may call this."""
+        if isinstance(self._follower, FaceFollower):
+            self._follower.chosen_pixel = x, y
+
+    def restart(self) -> None:
+        """Forget every person and all that was learned, apart from the profiles."""
+        if isinstance(self._follower, FaceFollower):
+            self._follower.restart()
+        else:
+            self._follower.close()
+            self._follower = self._new_follower()
 
     def _checked(self, frame: np.ndarray, seconds: float) -> np.ndarray:
         if self._closed:

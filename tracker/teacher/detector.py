@@ -10,6 +10,7 @@ from tracker.teacher.network import Network
 from tracker.teacher.region import Region
 
 _CROP_SIDE = 192
+_MIDDLE = 0.15  # of a square's side, each way from its centre
 _SAME_OBJECT = 0.3  # boxes whose intersection over union is greater are averaged
 
 
@@ -29,7 +30,7 @@ PALMS = DetectorSpec("palm", 192, 0.0, ((24, 2), (12, 6)), 0.5)
 
 
 class Detection(NamedTuple):
-    """An upright box and its key points, in the frame's pixels."""
+    """A box, upright in the square that was searched, and its key points, in the frame's pixels."""
 
     centre: np.ndarray  # (2,)
     size: np.ndarray  # (2,): width and height
@@ -45,20 +46,31 @@ class Detector:
         self._anchors = np.concatenate([_anchors(*grid) for grid in spec.grids])
 
     def detect(self, frame: np.ndarray, within: Region) -> list[Detection]:
-        """What an upright square of the frame holds, likeliest first."""
-        side = self._spec.side
-        self._network.run_on(shrink(within.crop(frame, _CROP_SIDE), side), self._spec.black)
-        logits = self._network.output(1)[:, 0].astype(float)
+        """What a square of the frame holds, likeliest first."""
+        side, logits = self._spec.side, self._logits(frame, within)
         likely = np.flatnonzero(logits >= self._least_logit)
         if not len(likely):
             return []
         # Each row is a centre, a size and the key points, in the input's pixels from its anchor.
         rows = self._network.output(0)[likely].reshape(len(likely), -1, 2) * np.float64(within.side / side)
-        anchors = (within.x, within.y) + (self._anchors[likely] - 0.5) * within.side
+        anchors = (self._anchors[likely] - 0.5) * within.side
         rows[:, 0] += anchors
         rows[:, 2:] += anchors[:, None]
         scores = 1 / (1 + np.exp(-logits[likely]))
-        return [Detection(row[0], row[1], row[2:]) for row in merge_overlapping(rows, scores)]
+        axes, middle = within.axes()[:2, :2], (within.x, within.y)
+        return [
+            Detection(row[0] @ axes + middle, row[1], row[2:] @ axes + middle)
+            for row in merge_overlapping(rows, scores)
+        ]
+
+    def score(self, frame: np.ndarray, within: Region) -> float:
+        """The probability of the likeliest object near the middle of a square."""
+        near = (np.abs(self._anchors - 0.5) < _MIDDLE).all(axis=1)
+        return 0.5 + 0.5 * math.tanh(self._logits(frame, within)[near].max() / 2)
+
+    def _logits(self, frame: np.ndarray, within: Region) -> np.ndarray:
+        self._network.run_on(shrink(within.crop(frame, _CROP_SIDE), self._spec.side), self._spec.black)
+        return self._network.output(1)[:, 0].astype(float)
 
 
 def shrink(image: np.ndarray, side: int) -> np.ndarray:

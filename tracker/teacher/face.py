@@ -13,6 +13,7 @@ from tracker.teacher.detector import FAR_FACES, NEAR_FACES, Detector
 from tracker.teacher.region import FACE_MARGIN, Region
 
 _LEAST_PRESENCE = 0.5
+_WIDER = 1.5  # the detector is surest of a face that fills under half of its picture
 
 
 class FaceTeacher:
@@ -34,16 +35,23 @@ class FaceTeacher:
     def _mesh(self) -> mesh.AttentionMesh:
         return mesh.AttentionMesh()
 
-    def find(self, frame: np.ndarray, *, far: bool = False) -> list[Region]:
-        """Regions that may hold a face, largest first. `far` sees smaller faces at 2.5 times the cost."""
+    def find(self, frame: np.ndarray, *, far: bool = False, angle: float = 0.0) -> list[Region]:
+        """Regions that may hold a face, largest first. `far` sees smaller faces at 2.5 times the cost.
+
+        Only faces within about 45 degrees of `angle`, in radians clockwise, are found reliably.
+        """
         height, width = frame.shape[:2]
-        whole = Region((width - 1) / 2, (height - 1) / 2, max(width, height), 0)
+        whole = Region((width - 1) / 2, (height - 1) / 2, max(width, height), angle)
         regions = []
         for face in (self._far if far else self._near).detect(frame, whole):
             (x, y), across = face.centre.tolist(), face.key_points[1] - face.key_points[0]  # the eyes
             side = FACE_MARGIN * float(face.size.max())
             regions.append(Region(x, y, side, math.atan2(across[1], across[0])))
         return sorted(regions, key=lambda region: -region.side)
+
+    def upright_score(self, frame: np.ndarray, region: Region) -> float:
+        """The detector's belief that a region holds a face the right way up. The mesh is easier to fool."""
+        return self._near.score(frame, region._replace(side=_WIDER * region.side))
 
     def label(self, frame: np.ndarray, region: Region) -> np.ndarray | None:
         """The face in a region as (478, 3): x, y and relative depth, in pixels. The last ten are irises."""

@@ -26,6 +26,7 @@ class Reading(NamedTuple):
     zero: Zero = NO_CHANGE  # takes the pose from the axes that tracking began with to the best known now
     zoom: float = 0.0  # the log of the focal length that was used, over the one that was given
     unknown: tuple[str, ...] = ()  # the angles that are only a guess
+    person: str | None = None  # the name of the profile that is in use
 
 
 class Follower(Protocol):

@@ -79,10 +79,17 @@ class Result:
     gaze: Gaze | None = None  # of a face
     zero: Zero = NO_CHANGE  # how far learning has moved the pose's axes since this person was first seen
     unknown: tuple[str, ...] = ()  # the angles of `pose` that are only a guess, which rows leave empty
+    face: int | None = None  # this person's number, if several faces were asked for
+    others: tuple["Result", ...] = ()  # of everyone else who is known, lost or not
+    person: str | None = None  # the name of the profile that was recognised
 
     @property
     def state(self) -> Literal["tracking", "lost"]:
         return "lost" if self.pose is None else "tracking"
+
+    @property
+    def everyone(self) -> tuple["Result", ...]:
+        return (self, *self.others)
 
     @property
     def steady_pose(self) -> Pose | None:
@@ -112,6 +119,8 @@ class Result:
         row.update(self.channels)
         if self.target == "face":
             row["gaze_yaw"], row["gaze_pitch"] = self.gaze or (None, None)
+        if self.face is not None:
+            row["face"] = self.face
         return row
 
 

@@ -1,6 +1,7 @@
 """Learning one person while they are tracked: what to keep, and when there is time to study it."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 from functools import partial
@@ -20,7 +21,7 @@ from tracker.face.measures import face_measures
 from tracker.face.rest import RestingFace
 from tracker.face.template import load_face
 from tracker.geometry.lens import Lens
-from tracker.prototypes.model import State
+from tracker.prototypes.model import Model, State
 from tracker.prototypes.pyramid import Pyramid
 from tracker.tracking.zero import Zero
 
@@ -33,6 +34,7 @@ _SETTLING = 2  # rounds that follow a new keyframe
 _MORE_LABELS = 1.7  # a round is also due when the labels' time has grown by this factor
 _LIVE_HASTE = 0.5  # a live run is long, and shares the computer
 _LABEL_SECONDS = 0.1, 0.4  # that one label stands for: the time since the last, within these limits
+_EARLIER = 3.0  # seconds; longer than a dissolve
 SEASONED = 100  # rounds with new keyframes, from which learning goes at its last rate
 
 
@@ -56,6 +58,7 @@ class OnlineLearner:
         self._credit, self._due, self._studied_seconds = 0.0, 0, 0.0
         self._labelled_at = math.nan
         self._studying: Future[Round] | None = None
+        self._earlier = deque([(-math.inf, user.plain)])  # mean textures, and when each came into use
         self._use(user)
 
     @classmethod
@@ -83,6 +86,13 @@ class OnlineLearner:
         self.user, self.model = user, user.model._replace(rest=np.zeros(len(user.model.rest)))
         self.components.place(user.geometry.mesh)
         self._known = np.array([signature(each.state) for each in (*user.keyframes, *self.waiting)])
+
+    @property
+    def earlier(self) -> Model:
+        """The plain model as it was some seconds before the last label."""
+        while len(self._earlier) > 1 and self._earlier[1][0] < self._labelled_at - _EARLIER:
+            self._earlier.popleft()
+        return self._earlier[0][1]
 
     def resting_weights(self) -> np.ndarray:
         """(K,): rest may have moved since the mesh was made."""
@@ -167,4 +177,6 @@ class OnlineLearner:
         self.best_zero = self.zero.then(self.log.offset(self.rest.target))
         self.components.carry(done.change)
         self._use(done.user)
+        self._earlier.append((self._labelled_at, done.user.plain))
+        _ = self.earlier
         return done

@@ -1,0 +1,90 @@
+"""Finding faces in a frame, proving that they are faces, and telling whose they are."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.face.fit import Fit, FrameContext, fit_by_label, taught_state
+from tracker.face.learning.labels import FaceLabel
+from tracker.face.learning.perspective import PerspectivePrior
+from tracker.face.policy import AGREED
+from tracker.face.precedence import Circumstances, is_match
+from tracker.face.template import load_face
+from tracker.face.track import FaceTrack
+from tracker.prototypes.model import degrees_between
+from tracker.teacher.face import FaceTeacher
+from tracker.teacher.region import Region
+
+# The detector's score on a crop that is set upright by the mesh. Faces get over 0.75, also in a mask, but
+# less in profile. The same faces upside down get up to 0.75, and what is no face up to 0.5.
+_SURELY_UPRIGHT, _A_FACE = 0.8, 0.62
+
+
+class Match(NamedTuple):
+    """A known person, and their model's fit to a face."""
+
+    track: FaceTrack
+    fit: Fit
+
+
+def verified(teacher: FaceTeacher, frame: np.ndarray, rough: np.ndarray) -> np.ndarray | None:
+    """The points of the face that `rough` ones lie on, the right way up; None if that is no face."""
+    best, best_score, region = None, _A_FACE, Region.around_face(rough)
+    for half_turns in (0, 1, 0.5, -0.5):
+        start = (
+            teacher.label(frame, region._replace(angle=region.angle + math.pi * half_turns))
+            if half_turns
+            else rough
+        )
+        if start is None or (points := teacher.relabel(frame, start)) is None:
+            continue
+        if (score := teacher.upright_score(frame, Region.around_face(points))) > best_score:
+            best, best_score = points, score
+        if best_score >= _SURELY_UPRIGHT:
+            break
+    return best
+
+
+def prominence(points: np.ndarray) -> float:
+    """High for a face that is large and turned to the camera: the pixels between its eyes, squared."""
+    across = points[263] - points[33]
+    return float(across[:2] @ across[:2]) ** 2 / float(across @ across)
+
+
+def recognise(
+    context: FrameContext, points: np.ndarray, tracks: Iterable[tuple[FaceTrack, Circumstances | None]]
+) -> Match | None:
+    """The one of these people that a face is most like, if it is like enough. See `is_match`."""
+    matches = []
+    for track, where in tracks:
+        learner = track.learner
+        if track.profile is not None and track.seen is None and not context.lens_known:
+            _choose_lens(track, context, points)
+        label = FaceLabel.of(points, learner.lens(context.lens))
+        fit = fit_by_label(learner, context, label, None)
+        agreed = degrees_between(taught_state(learner, label), fit.state) < AGREED
+        if agreed and not fit.is_strange and is_match(fit.resemblance, fit.score, fit.above_mask, where):
+            matches.append(Match(track, fit))
+    return max(matches, key=lambda match: match.fit.resemblance, default=None)
+
+
+def _choose_lens(track: FaceTrack, context: FrameContext, points: np.ndarray) -> None:
+    """A profile's own lens serves for frames of its size."""
+    assert track.profile is not None
+    camera, learner = track.profile.camera, track.learner
+    if camera is not None and camera[1:] == context.lens[1:]:
+        learner.zoom = math.log(camera.focal / context.lens.focal)
+    else:
+        learner.perspective = PerspectivePrior(load_face().place(points, context.lens)[2][2])
+        learner.zoom = learner.perspective.zoom
+
+
+def same_place(a: Region, b: Region, leeway: float = 1.0) -> bool:
+    return math.dist(a[:2], b[:2]) < 0.5 * leeway * b.side and 1 / 1.4 < a.side / b.side < 1.4
+
+
+def overlap(a: Region, b: Region) -> bool:
+    """Whether two regions are of one face."""
+    return math.dist(a[:2], b[:2]) < 0.22 * max(a.side, b.side)
