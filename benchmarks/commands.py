@@ -31,6 +31,11 @@ COMMANDS = (
     "track large --out a.csv --two-pass",
     "track large --send jsonl",
     "track large --video a.mp4",
+    "track large --out a.csv --faces 2",
+    "track pair.mp4 --out a.csv",
+    "track pair.mp4 --out pair.csv --faces 2",
+    "track pair.mp4 --out a.csv --faces 8",
+    "track pair.mp4 --video a.mp4 --faces 2",
     "track large --target hand --out a.csv",
     "track 4k.mp4 --out a.csv",
     "track frames --out a.csv",
@@ -41,6 +46,11 @@ COMMANDS = (
     "plot small.csv",
     "plot large.csv",
     "plot hour.csv",
+    "plot pair.csv",
+    "events small.csv",
+    "events hour.csv",
+    "events kept",
+    "about large.csv",
     "calibrate small.mp4 --profile small.npz",
     "calibrate large --profile large.npz",
     "track photo.png --profile large.npz --out a.csv",
@@ -97,9 +107,11 @@ def prepare(folder: Path, video: Path | None) -> None:
         return folder / name
 
     small = replace(DEMO, seconds=5)
+    pair = zip(*(replace(DEMO, size=(400, 480), fov=40, person=person) for person in (0, 1)), strict=True)
     film("small.mp4", small)
     film("4k.mp4", replace(DEMO, seconds=3, size=(1280, 720)), (3840, 2160))
     shutil.copy(video or film("calibration.mp4", CALIBRATION), folder / "large")
+    film("pair.mp4", (shot._replace(frame=cv2.hconcat([shot.frame, other.frame])) for shot, other in pair))
     cv2.imwrite(str(folder / "photo.png"), DEMO[0].frame)
     for name in ("frames", "four", "many"):
         (folder / name).mkdir()

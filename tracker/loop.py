@@ -3,7 +3,7 @@
 import signal
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -33,12 +33,20 @@ class LearnsRest(Protocol):
     def declare_rest(self) -> bool: ...
 
 
+@runtime_checkable
+class Restarts(Protocol):
+    """An Estimator that can forget what it has seen."""
+
+    def restart(self) -> None: ...
+
+
 @dataclass
 class Summary:
     """The counts and times of one run of a Loop."""
 
     frames: int = 0
-    tracked: int = 0
+    tracked: int = 0  # frames with anyone in them
+    faces: Counter[int] = field(default_factory=Counter)  # of several faces, the frames that each is in
     seconds: float = 0.0  # by the clock
     reached: float = 0.0  # the last frame's time
     signal: int | None = None  # the one that stopped the run
@@ -104,23 +112,36 @@ class Loop:
         self._tell_problem()
         number = self.summary.frames
         if frame.image is not None:
+            self._part_photographs()
             started = time.perf_counter()
             result, image = self.tracker.update(frame.image, frame.time), frame.image
             self.summary.recent_costs.append(time.perf_counter() - started)
             if result.frame != number:  # ticks are rows too, and the tracker has not counted them
-                result = replace(result, frame=number)
+                result = replace(
+                    result, frame=number, others=tuple(replace(o, frame=number) for o in result.others)
+                )
         elif self._last is not None:
             result, image = _lost(self._last[0], number, frame.time), self._last[1]
         else:
             return
         self._last = result, image
         self.summary.frames, self.summary.reached = number + 1, frame.time
-        self.summary.tracked += result.pose is not None
+        found = [each.face for each in result.everyone if each.pose is not None]
+        self.summary.tracked += bool(found)
+        if result.face is not None:
+            self.summary.faces.update(face or 0 for face in found)
         withheld = _lost(result, number, result.time) if self._paused else result
         for output in tuple(self._outputs):
             self._deliver(output, result if output.ignores_pause else withheld, image)
         if result.notice:
             self._tell(result.notice)
+
+    def _part_photographs(self) -> None:
+        if self.source.unrelated and isinstance(self.tracker, Restarts):
+            if self._last is None:
+                self._tell(f"The images in {self.source.name} are not one video, so each is tracked alone.")
+            else:
+                self.tracker.restart()
 
     def _deliver(self, output: Output, result: Result, image: np.ndarray) -> None:
         try:
@@ -206,4 +227,7 @@ class Loop:
 
 
 def _lost(like: Result, frame: int, seconds: float) -> Result:
-    return Result(frame, seconds, 0.0, None, dict.fromkeys(like.channels), like.lens, target=like.target)
+    nothing, others = dict.fromkeys(like.channels), tuple(_lost(each, frame, seconds) for each in like.others)
+    return Result(
+        frame, seconds, 0.0, None, nothing, like.lens, target=like.target, face=like.face, others=others
+    )

@@ -116,4 +116,5 @@ def test_a_recipe_changes_with_each_option_that_changes_a_track_and_with_no_othe
     assert pickle.loads(pickle.dumps(plain)) == plain
     assert replace(plain, source="b.mp4", smoothing=1.0, rotate=0, profile="").recipe() == plain.recipe()
     changes = {"fov": 70, "smoothing": 0, "rotate": 90, "fps": 25, "two_pass": True, "landmarks": True}
+    changes["faces"] = 2
     assert all(replace(plain, **{name: value}).recipe() != plain.recipe() for name, value in changes.items())

@@ -1,11 +1,13 @@
 import signal
 import tomllib
+from dataclasses import replace
 
 import cv2_enumerate_cameras
 import numpy as np
 import pytest
 from rigs import MjpegServer, spawn, wait_until, write_video
 
+from tracker.calibration.calibrator import Calibration
 from tracker.demo import clip
 from tracker.mouse.settings import MouseSettings
 from tracker.run.options import RunOptions
@@ -210,6 +212,43 @@ def test_a_calibration_makes_a_profile_and_puts_it_to_use(user, demo_clip, confi
     )
 
 
+def test_a_click_on_the_picture_chooses_the_face(user):
+    from PySide6.QtCore import QPoint
+
+    def two(step):
+        sway = 8 * np.sin(step * np.pi / 10)
+        left = clip.render(clip.REST._replace(x=-14, z=62, yaw=sway), noise=2, seed=step)
+        return clip.render(clip.REST._replace(x=14, z=62, yaw=-sway), background=left, person=1)
+
+    def side():
+        sight = window.engine.monitor.sight
+        return sight and sight.result.pose and np.sign(sight.result.pose.x)
+
+    with MjpegServer(map(two, range(20))) as server:
+        window = user.open(server.url)
+        for _ in range(2):
+            wanted, preview = -user.wait(side), window.preview
+            user.wait(lambda: window._shown)
+            width = preview.fitting(640, 480)[0]
+            point = preview.rect().center() + QPoint(int(-wanted * 0.2 * width), 0)  # it is mirrored
+            user.xdotool("mousemove", *preview.mapToGlobal(point).toTuple(), "click", 1)
+            user.wait(lambda sign=wanted: side() == sign)
+
+
+def test_the_saved_profiles_can_be_recognised_among(user, camera, config_folder):
+    (config_folder / "profiles").mkdir()
+    for person in (0, 1):
+        with Calibration() as calibration:
+            for shot in replace(clip.CALIBRATION, seconds=7, fps=10, person=person):
+                calibration.update(shot.frame, shot.time)
+            calibration.finish().save(config_folder / "profiles" / f"person {person}.npz")
+    window = user.open(camera.url)
+    window.profiles.activated.emit(window.profiles.findText("Recognise who is in view"))
+    user.reads("Recognised person 0")
+    assert Settings().get(TrackingSettings).profile == str(config_folder / "profiles")
+    assert window.profiles.currentText() == "Recognise who is in view"
+
+
 def test_a_minimised_window_draws_nothing_and_still_sends(user, camera, receiver):
     window = user.open(camera.url, send=[f"opentrack://127.0.0.1:{receiver.port}"])
     user.sees("Tracking")
@@ -292,6 +331,7 @@ def test_recordings_go_to_new_files_and_never_start_by_themselves(user, camera, 
     for count in (1, 2):
         window.panels["Record"].switch.setChecked(True)
         user.wait(lambda n=count: sum("tracking" in p.read_text() for p in tmp_path.glob("new/*.csv")) == n)
+        assert len(list(tmp_path.glob("new/*.about.json"))) == count
         assert "outputs" not in (config_folder / "settings.toml").read_text()
         window.panels["Record"].switch.setChecked(False)
 

@@ -60,7 +60,7 @@ class Ledger:
         self.folder, self._records = folder, folder / _RECORDS
         self.work_folder = self._records / f"work-{uuid.uuid4().hex[:12]}"
         self._options = options.recipe() | {
-            "profile": sorted((profile_digests(options) or {}).values()),
+            "profile": _profiles_recipe(options),
             "models": model_digests(),
             "version": __version__,
         }
@@ -152,6 +152,12 @@ class Ledger:
                 abandoned = time.time() - work_folder.stat().st_mtime > _ABANDONED_SECONDS
                 if abandoned or any(path.name.partition(".")[0] in keys for path in work_folder.iterdir()):
                     shutil.rmtree(work_folder)
+
+
+def _profiles_recipe(options: RunOptions) -> object:
+    """A lone profile's name does not matter. In a folder, the names say who was recognised."""
+    digests = profile_digests(options) or {}
+    return digests if len(digests) > 1 else list(digests.values())
 
 
 def batch_records(track: Path) -> Iterator[tuple[About, bool]]:

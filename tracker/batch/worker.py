@@ -53,7 +53,8 @@ def _track(job: Job, draft: Path) -> Report:
         os.fsync(file.fileno())
     nobody = None if summary.tracked else f"No {options.target} was found in {job.source}."
     remark = " ".join(filter(None, [source.problem, nobody])) or None
-    return Report(draft.name, digest(job.source), summary.frames, summary.tracked, remark, run.about())
+    about = run.about() | {"recognised": track.recognised}
+    return Report(draft.name, digest(job.source), summary.frames, summary.tracked, remark, about)
 
 
 def _stopped(job: Job) -> ProtoposeError:

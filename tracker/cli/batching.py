@@ -55,11 +55,11 @@ def track_batch(
 def _check_profile(options: RunOptions) -> None:
     """Refuse a bad profile once, rather than once for each recording."""
     if options.profile:
-        from tracker.face.profile import Profile
+        from tracker.face.profile import load_profiles
         from tracker.support.first_run import announcing_compilation
 
         with announcing_compilation(tell):
-            Profile.load(options.profile)
+            load_profiles(options.profile)
 
 
 def _work(batch: Batch, jobs: int | None, scheduler: str | None, before: int) -> None:

@@ -28,12 +28,12 @@ _RESTART_SECONDS = 20.0  # a second fault within this is not worth a third try
 
 def check_for_login(options: RunOptions) -> None:
     """Refuse now what would fail at login, when its user may have no pointer to mend it with."""
-    from tracker.face.profile import Profile
+    from tracker.face.profile import load_profiles
 
     for sender in build_senders(options):
         sender.close()
     if options.profile:
-        Profile.load(options.profile)
+        load_profiles(options.profile)
 
 
 def set_login(options: RunOptions | None) -> None:

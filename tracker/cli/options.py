@@ -21,8 +21,9 @@ Profile = Annotated[
     str | None,
     typer.Option(
         "--profile",
-        metavar="FILE",
-        help="Start from a profile made by `protopose calibrate`, or `none`. "
+        metavar="FILE|FOLDER",
+        help="Start from a profile made by `protopose calibrate`, or from the one in a folder "
+        "that matches the face, or `none`. "
         "Default: on a camera or stream, the one chosen in the window.",
     ),
 ]

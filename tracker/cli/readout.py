@@ -48,14 +48,22 @@ class Readout(Output):
             self._live.update(Group(*self.lines(result), self._progress), refresh=True)
 
     def lines(self, result: Result) -> list[RenderableType]:
+        """Two for each face. Of several, those who are lost are left out."""
+        shown = [each for each in result.everyone if each.pose] or [result]
+        return [line for each in shown for line in self._face_lines(each, each is shown[-1])]
+
+    def _face_lines(self, result: Result, with_rate: bool) -> list[RenderableType]:
         state = "paused" if self._paused else result.state
-        head = Text.assemble((f"{state:8}", "bold green" if state == "tracking" else "bold yellow"))
+        word = f"face {result.face}" if state == "tracking" and result.face is not None else state
+        head = Text.assemble((f"{word:8}", "bold green" if state == "tracking" else "bold yellow"))
         if pose := result.pose:
             head.append(f" yaw {pose.yaw:+5.1f}  pitch {pose.pitch:+5.1f}  roll {pose.roll:+5.1f}")
             head.append(f"  at {pose.x:+5.1f} {pose.y:+5.1f} {pose.z:5.1f} cm")
+            head.append(f"  {result.person}" if result.person else "")
         strong = sorted(((v, name) for name, v in result.channels.items() if v and v > 0.15), reverse=True)
         shown = "  ".join(f"{name} {value:.2f}" for value, name in strong[:_STRONGEST_SHOWN])
-        return [head, Text.assemble((f"{self._rate:4.0f} fps ", "dim"), (shown, "cyan"))]
+        rate = f"{self._rate:4.0f} fps " if with_rate else " " * 9
+        return [head, Text.assemble((rate, "dim"), (shown, "cyan"))]
 
     def close(self) -> None:
         with suppress(OSError):

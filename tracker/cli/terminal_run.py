@@ -96,7 +96,7 @@ class TerminalRun(Run):
             return loop.run()
 
     def _first_pass(self) -> None:
-        if self.rereadable:
+        if self.rereadable and not self.source.unrelated:
             tell(f"Learning from {self.source.name}.")
         if (stopped_by := self.learn([Readout(self.source)]).signal) is not None:
             tell("Stopped while learning. Nothing was written.")
@@ -115,4 +115,5 @@ def _verdict(summary: Summary, target: str, name: str) -> str:
         f"{'Stopped. ' if summary.signal else ''}Tracked {summary.tracked} of {frames} "
         f"in {summary.seconds:.1f} s ({summary.frames / summary.seconds:.0f} a second). "
         f"The last is at {summary.reached:.2f} s."
+        + "".join(f" Face {face} is in {count}." for face, count in sorted(summary.faces.items()))
     )

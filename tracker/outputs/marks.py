@@ -1,5 +1,6 @@
 """The mesh and head axes drawn over a frame, and the expression bars' values."""
 
+import math
 from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import cv2
 import numpy as np
 
 from tracker.face.template import MESH_POINTS, load_face
+from tracker.support.compiled import kernel
 from tracker.tracking.result import Result
 
 Colour = tuple[int, int, int]  # RGB
@@ -18,7 +20,7 @@ ACCENT, WARNING = (72, 219, 196), (255, 190, 92)
 # Each angle has the colour of the axis that it turns about.
 ANGLE_COLOURS = {"yaw": (126, 226, 122), "pitch": (255, 128, 124), "roll": (112, 180, 255)}
 
-_MESH_COLOUR = (170, 255, 240)
+_MESH_COLOUR, _MESH_OPACITY = (170, 255, 240), 0.36
 _AXIS_CM = 6.0
 _SHIFT = 4  # OpenCV takes fixed-point pixels with this many bits of fraction
 _NOSE_TIP, _MID_PALM = 4, 9
@@ -36,6 +38,14 @@ FACE_BARS = {
     "Jaw open": "jawOpen",
     "Mouth aside": "mouth",
 }
+# For the overlay video, which has room for more.
+_FURTHER_BARS = {
+    "Squint": "eyeSquint",
+    "Upper lip up": "mouthUpperUp",
+    "Lower lip down": "mouthLowerDown",
+    "Lips pressed": "mouthPress",
+    "Funnel": "mouthFunnel",
+}
 _HAND_BARS = {"Pinch": "pinch", "Grab": "grab", "Two fingers": "twoFingers"}
 
 
@@ -47,14 +57,14 @@ class Bar(NamedTuple):
     right: float
 
 
-def bars(channels: Mapping[str, float | None]) -> list[Bar]:
+def bars(channels: Mapping[str, float | None], *, further: bool = False) -> list[Bar]:
     values = {name: value or 0.0 for name, value in channels.items()}
     if "eyeLookInLeft" in values:
         values["gazeLeft"] = (values["eyeLookOutLeft"] + values["eyeLookInRight"]) / 2
         values["gazeRight"] = (values["eyeLookInLeft"] + values["eyeLookOutRight"]) / 2
     return [
         Bar(label, *(values.get(name + side, values.get(name, 0.0)) for side in ("Left", "Right")))
-        for label, name in (FACE_BARS | _HAND_BARS).items()
+        for label, name in (FACE_BARS | (_FURTHER_BARS if further else {}) | _HAND_BARS).items()
         if name in values or f"{name}Left" in values
     ]
 
@@ -63,54 +73,69 @@ def marked(image: np.ndarray, result: Result, size: tuple[int, int], *, marks: b
     """A BGR copy of the frame, scaled to `size` (width, height), with the tracking drawn on it."""
     scale = np.array(size) / image.shape[1::-1]
     picture = cv2.resize(image, size, interpolation=cv2.INTER_AREA if scale[0] < 0.5 else cv2.INTER_LINEAR)
-    if not marks or result.pose is None or (landmarks := result.landmarks) is None:
-        return picture
+    for each in result.everyone if marks else ():
+        _mark(picture, each, scale)
+    return picture
+
+
+def _mark(picture: np.ndarray, result: Result, scale: np.ndarray) -> None:
+    if result.pose is None or (landmarks := result.landmarks) is None:
+        return
     points = (landmarks + 0.5) * scale - 0.5
     weight = 1 + int(np.ptp(points, axis=0).max() > 260)
     if len(points) >= MESH_POINTS:
-        _draw_mesh(picture, points)
+        _draw_mesh(picture, np.ascontiguousarray(points, np.float64), *_mesh())
         lines, anchor = list(load_face().spec["outlines"].values()), _NOSE_TIP
     else:
         lines, anchor, weight = _FINGERS, _MID_PALM, weight + 1
-    cv2.polylines(
-        picture, [_fixed(points[line]) for line in lines], False, ACCENT[::-1], 1, cv2.LINE_AA, _SHIFT
-    )
+    fixed = _fixed(points)
+    cv2.polylines(picture, [fixed[line] for line in lines], False, ACCENT[::-1], 1, cv2.LINE_AA, _SHIFT)
     if result.lens is not None:
         position, rotation = result.pose.position, result.pose.rotation
         # To the user's left, up and forward: the axes of pitch, yaw and roll.
         tips = position + _AXIS_CM * rotation.T * np.array([[1], [-1], [-1.5]])
         arms = (result.lens.project(tips) - result.lens.project(position)) * scale
-        start = _fixed(points[anchor]).tolist()
+        start = fixed[anchor].tolist()
         for arm, name in zip(arms, ("pitch", "yaw", "roll"), strict=True):
             end, colour = _fixed(points[anchor] + arm).tolist(), ANGLE_COLOURS[name][::-1]
             cv2.line(picture, start, end, colour, weight + 1, cv2.LINE_AA, _SHIFT)
             cv2.circle(picture, end, (weight + 2) << _SHIFT, colour, -1, cv2.LINE_AA, _SHIFT)
-    return picture
 
 
 def _fixed(points: np.ndarray) -> np.ndarray:
     return np.round(np.clip(points, -1e5, 1e5) * (1 << _SHIFT)).astype(np.int32)
 
 
-def _draw_mesh(picture: np.ndarray, points: np.ndarray) -> None:
-    """Faint edges, of the triangles that face the camera."""
-    triangles, edges, edges_of = _mesh()
-    left, top = np.maximum(points.min(axis=0).astype(int) - 1, 0)
-    right, bottom = np.maximum(points.max(axis=0).astype(int) + 2, 0)
-    patch = picture[top:bottom, left:right]
-    if patch.size:
-        shown = np.zeros(len(edges), bool)
-        shown[edges_of[_areas(points, triangles) > 0]] = True
-        layer = patch.copy()
-        segments = _fixed(points - (left, top))[edges[shown]]
-        cv2.polylines(layer, list(segments), False, _MESH_COLOUR[::-1], 1, cv2.LINE_AA, _SHIFT)
-        patch[:] = cv2.addWeighted(patch, 0.68, layer, 0.32, 0)
+@kernel
+def _draw_mesh(
+    picture: np.ndarray, points: np.ndarray, triangles: np.ndarray, edges: np.ndarray, edges_of: np.ndarray
+) -> None:
+    """Faint edges, of the triangles that face the camera, by Wu's method.
 
-
-def _areas(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    first, second, third = points[triangles.T]
-    (ax, ay), (bx, by) = (second - first).T, (third - first).T
-    return ax * by - ay * bx
+    OpenCV's smooth lines take several times as long.
+    """
+    shown = np.zeros(len(edges), np.bool_)
+    for index in range(len(triangles)):
+        a, b, c = points[triangles[index, 0]], points[triangles[index, 1]], points[triangles[index, 2]]
+        if (b[0] - a[0]) * (c[1] - a[1]) > (b[1] - a[1]) * (c[0] - a[0]):
+            for side in range(3):
+                shown[edges_of[index, side]] = True
+    for index in range(len(edges)):
+        a, b = points[edges[index, 0]], points[edges[index, 1]]
+        long = 0 if abs(b[0] - a[0]) >= abs(b[1] - a[1]) else 1  # the axis to step along
+        if not shown[index] or a[long] == b[long]:
+            continue
+        slope = (b[1 - long] - a[1 - long]) / (b[long] - a[long])
+        first, last = math.ceil(min(a[long], b[long])), math.ceil(max(a[long], b[long]))
+        for along in range(max(first, 0), min(last, picture.shape[1 - long])):
+            exact = a[1 - long] + slope * (along - a[long])
+            below = math.floor(exact)
+            for across in range(max(below, 0), min(below + 2, picture.shape[long])):
+                share = _MESH_OPACITY * (1 - abs(across - exact))
+                x, y = (across, along) if long else (along, across)
+                for channel in range(3):
+                    level = picture[y, x, channel]
+                    picture[y, x, channel] = int(level + share * (_MESH_COLOUR[2 - channel] - float(level)))
 
 
 @cache

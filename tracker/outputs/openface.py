@@ -40,5 +40,5 @@ def openface_row(result: Result, landmarks: str = "") -> str:
     """Every cell is a number, so a lost frame has `success` 0 and zeros. `landmarks` are their cells."""
     pose = openface_pose(result.pose) if result.pose else (0.0,) * 6
     gaze = openface_gaze(result.gaze) if result.gaze else (0.0, 0.0)
-    head = result.frame + 1, 0, result.time, result.confidence, result.pose is not None
+    head = result.frame + 1, result.face or 0, result.time, result.confidence, result.pose is not None
     return _ROW % (*head, *pose) + landmarks + f"{SEPARATOR}%.3f" * 2 % gaze

@@ -1,6 +1,7 @@
 """A line of text for each frame: CSV, and JSON Lines."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,7 +17,7 @@ _POINTS = {"face": 468, "hand": 21}
 
 
 class CsvFile(Output):
-    """An output that writes a CSV row for each frame.
+    """An output that writes a CSV row for each frame and face.
 
     A `path` of None is standard output. `layout` is "protopose" or "openface". `record` is given None
     once the file is begun, and its SHA-256 once it is finished.
@@ -34,15 +35,30 @@ class CsvFile(Output):
     ) -> None:
         self._lines, self._openface, self._landmarks = LineFile(path), layout == "openface", landmarks
         self._headed, self._record = False, record
+        self._recognised: dict[tuple[int, str], float] = {}
 
     def write(self, result: Result) -> None:
         if not self._headed:
             self._headed = True
             self._head(result)
+        for each in result.everyone:
+            self._lines.add(self._line(each))
+            if each.person is not None:
+                self._recognised.setdefault((each.face or 0, each.person), each.time)
+
+    @property
+    def recognised(self) -> list[dict[str, object]]:
+        """Which face was first taken for which profile, and when."""
+        found = self._recognised.items()
+        return [{"face": face, "profile": name, "time": round(time, 3)} for (face, name), time in found]
+
+    def _line(self, result: Result) -> str:
         cells = self._no_points
         if self._landmarks and (points := result.landmarks) is not None:
             cells = self._points % tuple(points[self._chosen].T.ravel().tolist())
-        self._lines.add(openface.openface_row(result, cells) if self._openface else _row(result) + cells)
+        if self._openface:
+            return openface.openface_row(result, cells)
+        return _row(result) + ("" if result.face is None else f",{result.face}") + cells
 
     def close(self) -> None:
         self._lines.close()
@@ -69,7 +85,7 @@ def _row(result: Result) -> str:
     if result.target == "face":
         values += result.gaze or (None, None)
     if result.unknown:
-        values = tuple(result.as_dict().values())[4:]
+        values = tuple(result.as_dict().values())[4 : 4 + len(values)]
     if None in values:
         return head + "".join("," if value is None else f",{value:.4f}" for value in values)
     return head + ",%.4f" * len(values) % values
@@ -80,12 +96,16 @@ class JsonLines(Output):
 
     def __init__(self, *, centred: bool = False, landmarks: bool = False) -> None:
         self._lines, self.landmarks = LineFile(None), landmarks
-        self._centring = Centring() if centred else None
+        self._centrings: dict[int | None, Centring] | None = defaultdict(Centring) if centred else None
 
     def write(self, result: Result) -> None:
+        for each in result.everyone:
+            self._write_face(each)
+
+    def _write_face(self, result: Result) -> None:
         row = result.as_dict()
-        if self._centring is not None:
-            if (pose := self._centring.update(result)) is None:
+        if self._centrings is not None:
+            if (pose := self._centrings[result.face].update(result)) is None:
                 return
             row.update(zip(REST._fields, pose, strict=True))
             row.update(dict.fromkeys(result.unknown))
@@ -96,8 +116,8 @@ class JsonLines(Output):
         self._lines.add(json.dumps(rounded, separators=(",", ":")), urgent=True)
 
     def centre(self) -> None:
-        if self._centring is not None:
-            self._centring.centre()
+        for centring in (self._centrings or {}).values():
+            centring.centre()
 
     def close(self) -> None:
         self._lines.close()

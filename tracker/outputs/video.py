@@ -17,6 +17,8 @@ from tracker.support.pictures import MADE_BY
 
 _TICK = Fraction(1, 90000)
 _H264 = ("libx264", {"preset": "veryfast", "crf": "20", "g": "60"})
+# A third of the work, for a somewhat larger file.
+_QUICK_H264 = {"preset": "ultrafast", "qp": "25", "g": "60"}
 _VP9 = ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "crf": "30", "b": "0"})
 _CODECS = dict.fromkeys((".mp4", ".m4v", ".mov", ".mkv"), _H264) | {".webm": _VP9}
 # Those that keep transparency, with their pixel formats. The second is ProRes 4444.
@@ -28,13 +30,17 @@ _MP4_OPTIONS = {"movflags": "hybrid_fragmented+frag_keyframe"}
 class VideoWriter:
     """A video file to append images to. It is not touched until the first, whose size the rest take.
 
-    `made_from` is the files of the images' source. If that is one recording, its sound is kept.
+    `made_from` is the files of the images' source. If that is one recording, its sound is kept. `quick` gives
+    up some size and quality for speed.
     """
 
-    def __init__(self, path: Path, rate: float = 30.0, made_from: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, path: Path, rate: float = 30.0, made_from: Sequence[Path] = (), *, quick: bool = False
+    ) -> None:
         if path.suffix.lower() not in _CODECS:
             raise ProtoposeError(f"Cannot write {path}: a video's name must end in {', '.join(_CODECS)}.")
         self._path, self._rate = path, Fraction(rate).limit_denominator(1001)
+        self._quick = quick
         self._container: Any = None
         self._recording = made_from[0] if len(made_from) == 1 and made_from[0].is_file() else None
         self._sound: Soundtrack | None = None
@@ -83,6 +89,7 @@ class VideoWriter:
         codec, options, pixels = (
             ALPHA_CODECS[suffix] if image.shape[2] == 4 else (*_CODECS[suffix], "yuv420p")
         )
+        options = _QUICK_H264 if self._quick and codec == "libx264" else options
         self._start = seconds
         self._container = av.open(
             f"file:{self._path}",

@@ -121,7 +121,7 @@ def _lines(axis: Axes, track: Track, label: str, names: Sequence[str]) -> None:
             time, values = np.repeat(time[starts], 2), np.column_stack(extremes).ravel()
         gaps = np.isnan(np.pad(values, 1, constant_values=np.nan))
         alone = gaps[:-2] & gaps[2:] & ~gaps[1:-1]
-        axis.plot(time, values, color=colour, linewidth=1, label=name)
+        axis.plot(time, values, color=colour, linewidth=1, label=name.removeprefix("gaze_"))
         axis.plot(time[alone], values[alone], ".", color=colour)
     if len(names) > 1:
         axis.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, handlelength=1)

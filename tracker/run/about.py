@@ -76,6 +76,7 @@ def keep_record(track: Path | None, about: About, digest: str | None) -> None:
     if digest is not None:
         # Names of recordings and profiles may be people's, and so stay with the study.
         profiles = about["options"]["profile"]
+        about.pop("recognised", None)
         about |= {
             "source": None,
             "options": about["options"] | {"profile": profiles and [*profiles.values()]},

@@ -71,11 +71,27 @@ class Run:
         self._in_force = replace(options, smoothing=smoothing)
 
     def tracker(self) -> "Tracker":
+        options, saved = self.options, self._saved.profile
+        if options.profile is None and saved and options.target == "face":
+            try:
+                tracker = self._tracker_with(typed_path(saved))
+                self._in_force = replace(self._in_force, profile=str(typed_path(saved)))
+                return tracker
+            except ProtoposeError as error:  # the user may depend on this run for a pointer
+                self._tell(f"{error} Tracking without a profile.")
+        return self._tracker_with(Path(options.profile) if options.profile else self._learned)
+
+    def _tracker_with(self, profile: "Path | Profile | None") -> "Tracker":
         from tracker.pipeline.tracker import Tracker
 
-        options, smoothing = self.options, self._in_force.smoothing or 0.0
+        options = self.options
         return Tracker(
-            self._profile(), options.fov, target=options.target, smoothing=smoothing, live=self.source.live
+            profile,
+            options.fov,
+            target=options.target,
+            smoothing=self._in_force.smoothing or 0.0,
+            live=self.source.live,
+            faces=options.faces,
         )
 
     def calibration(self) -> "Calibration":
@@ -83,18 +99,22 @@ class Run:
 
         return Calibration(self.options.fov, live=self.source.live)
 
-    def csv(self, path: Path | None) -> CsvFile:
+    def csv(self, path: Path | None, *, landmarks: bool = False) -> CsvFile:
         """A track, with the record of what made it. A `path` of None is standard output."""
+        landmarks |= self.options.landmarks
 
         def record(digest: str | None) -> None:
-            keep_record(path, about(), digest)
+            about()["options"]["landmarks"] = landmarks
+            keep_record(path, about() | {"recognised": track.recognised}, digest)
 
         about = cache(self.about)  # not until the tracker is built, which settles the profile
-        return CsvFile(path, self.options.format, landmarks=self.options.landmarks, record=record)
+        track = CsvFile(path, self.options.format, landmarks=landmarks, record=record)
+        return track
 
     def about(self) -> About:
         about = describe_run(self._in_force, self.source.name)
         about["options"]["live"] = self.source.live
+        about["options"]["unrelated_photographs"] = self.source.unrelated
         return about
 
     @property
@@ -108,6 +128,8 @@ class Run:
             raise ProtoposeError(
                 f"--two-pass needs a file or folder: {self.source.name} cannot be read twice."
             )
+        if self.source.unrelated:  # there is no one face to learn
+            return Summary()
         with (
             open_recording(typed_path(options.source), rotate=options.rotate or 0, rate=options.fps) as again,
             Run(options, again).calibration() as calibration,
@@ -116,18 +138,3 @@ class Run:
             if summary.tracked and summary.signal is None:
                 self._learned = calibration.finish(strict=False)
         return summary
-
-    def _profile(self) -> "Profile | None":
-        from tracker.face.profile import Profile
-
-        given, saved = self.options.profile, self._saved.profile
-        if given:
-            return Profile.load(given)
-        if given is None and saved and self.options.target == "face":
-            try:
-                profile = Profile.load(typed_path(saved))
-                self._in_force = replace(self._in_force, profile=str(typed_path(saved)))
-                return profile
-            except ProtoposeError as error:  # the user may depend on this run for a pointer
-                self._tell(f"{error} Tracking without a profile.")
-        return self._learned

@@ -24,7 +24,8 @@ class RunOptions:
 
     source: str = ""  # empty for the user's own camera
     target: str = "face"
-    profile: str | None = None  # a path, or empty for none even if one is saved
+    faces: int = 1
+    profile: str | None = None  # a file or a folder, or empty for none even if one is saved
     fov: float | None = None  # still None after `with_saved` if the lens is unknown
     smoothing: float | None = None
     rotate: int | None = None
@@ -56,6 +57,25 @@ class RunOptions:
             raise ProtoposeError("A profile is of a face: leave it out to track a hand.")
         if self.two_pass and self.profile:
             raise ProtoposeError("--two-pass learns a profile of its own. Give it or --profile, not both.")
+        if self.faces != 1:
+            self._check_faces()
+
+    def _check_faces(self) -> None:
+        from tracker.pipeline.tracker import MAX_FACES
+
+        if not 1 <= self.faces <= MAX_FACES:
+            raise ProtoposeError(f"--faces must be from 1 to {MAX_FACES}, not {self.faces}.")
+        if self.target == "hand":
+            raise ProtoposeError("--faces is for faces: only one hand is followed.")
+        if not all(text.strip().lower().startswith("jsonl") for text in self.send):
+            raise ProtoposeError(
+                "Only --send jsonl carries several faces. Leave out --faces to send one head."
+            )
+        if self.two_pass:
+            raise ProtoposeError(
+                "--two-pass learns one face, so it cannot go with --faces. "
+                "Calibrate each person, and give their folder as --profile."
+            )
 
     def with_saved(self, settings: Settings) -> "RunOptions":
         """Add the user's settings: `[camera]` for their own camera, and `[tracking]` for a live source.
@@ -86,7 +106,10 @@ class RunOptions:
         )
 
     def profile_files(self) -> list[Path]:
-        return [Path(self.profile)] if self.profile else []
+        """The profile, or each file of its folder that may be one."""
+        if not self.profile or not (path := Path(self.profile)).is_dir():
+            return [Path(self.profile)] if self.profile else []
+        return sorted(each for each in path.iterdir() if each.suffix.lower() == ".npz" and each.is_file())
 
     def recipe(self) -> dict[str, Any]:
         """Every option that can change the track of a recording, with the defaults filled in."""

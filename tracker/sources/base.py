@@ -32,6 +32,11 @@ class Source:
     files: tuple[Path, ...] = ()  # what it reads, which no output may replace
     problem: str | None = None  # what is wrong with it now, in the user's words
 
+    @property
+    def unrelated(self) -> bool:
+        """Whether the frames are separate photographs, for each of which a tracker should start afresh."""
+        return False
+
     def __iter__(self) -> Iterator[Frame]:
         raise NotImplementedError
 

@@ -1,7 +1,9 @@
-"""A photograph, or a folder of numbered images."""
+"""A photograph, or a folder of photographs or of a video's frames."""
 
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -9,6 +11,7 @@ import numpy as np
 
 from tracker.errors import ProtoposeError
 from tracker.sources.base import DEFAULT_RATE, Frame, Source, check_size, turned
+from tracker.sources.continuity import are_unrelated
 from tracker.support.pictures import picture_size
 
 
@@ -48,6 +51,15 @@ class Images(Source):
                     raise
         if len(paths) == 1 and _has_more_pictures(paths[0]):
             self.problem = f"Only the first picture in {name} is read. Save them as a video or a folder."
+
+    @cached_property
+    def unrelated(self) -> bool:
+        def read(index: int) -> np.ndarray | None:
+            with suppress(ProtoposeError):
+                return read_image(self.files[index])
+            return None
+
+        return are_unrelated(len(self.files), read)
 
     def __iter__(self) -> Iterator[Frame]:
         unread = 0

@@ -91,6 +91,10 @@ class Paced(_Newest):
         self.rate, self.duration = recording.rate, recording.duration
         self._period = 1 / self.rate
 
+    @property
+    def unrelated(self) -> bool:
+        return self._recording.unrelated
+
     def close(self) -> None:
         super().close()
         if not self._readers:

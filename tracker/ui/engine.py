@@ -65,6 +65,7 @@ class Engine:
         self.monitor = Monitor(listener.changed)
         self.phase: Phase = "starting"
         self.source: Source | None = None
+        self.run: Run | None = None  # what built the tracker
         self.guide: Guide | None = None
         self.coverage = ""  # what the calibration has seen so far
         self._listener = listener
@@ -94,6 +95,11 @@ class Engine:
         with self._lock:
             self._calibrate_to = path
             self._interrupt()
+
+    def choose(self, x: float, y: float) -> None:
+        """Follow the face at this pixel of the frame."""
+        if (tracker := self._tracker) is not None:
+            tracker[1].choose(x, y)
 
     def set_output(self, key: str, make: MakeOutput | None) -> None:
         """Start, replace or with None stop the output of this key."""
@@ -228,10 +234,10 @@ class Engine:
             self._close_tracker()
             self._listener.say("profile", "")
             try:
-                self._tracker = run.options, run.tracker()
+                self._tracker, self.run = (run.options, run.tracker()), run
             except ProtoposeError as error:
-                without = replace(run.options, profile="")
-                self._tracker = without, Run(without, run.source).tracker()
+                self.run = Run(replace(run.options, profile=""), run.source)
+                self._tracker = self.run.options, self.run.tracker()
                 self._listener.say("profile", f"{error} Tracking without a profile.")
         return self._tracker[1]
 

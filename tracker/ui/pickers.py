@@ -58,8 +58,10 @@ def source_choices(present: Feed) -> tuple[Entries, Feed]:
 
 
 def profile_choices(folder: Path, present: str) -> tuple[Entries, str]:
-    paths = dict.fromkeys([*map(str, sorted(folder.glob("*.npz"))), *filter(None, [present])])
-    return [("None: learn as I go", ""), *((Path(path).stem, path) for path in paths)], present
+    saved = [str(path) for path in sorted(folder.glob("*.npz"))]
+    paths = dict.fromkeys([*[str(folder)] * bool(saved), *saved, *filter(None, [present])])
+    names = ("Recognise who is in view" if path == str(folder) else Path(path).stem for path in paths)
+    return [("None: learn as I go", ""), *zip(names, paths, strict=True)], present
 
 
 def new_profile_path(folder: Path) -> Path:

@@ -1,8 +1,8 @@
 """A widget that shows images: BGR, or premultiplied BGRA."""
 
 import numpy as np
-from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QImage, QPainter, QPaintEvent
+from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tracker.ui import theme
@@ -12,6 +12,8 @@ _FORMATS = {3: QImage.Format.Format_BGR888, 4: QImage.Format.Format_ARGB32_Premu
 
 class Picture(QWidget):
     """A widget that shows an image fitted inside itself, or a few words when there is none."""
+
+    clicked = Signal(float, float)  # as shares of the image's width and height
 
     def __init__(self, accessible_name: str) -> None:
         super().__init__()
@@ -44,8 +46,19 @@ class Picture(QWidget):
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect().adjusted(24, 0, -24, 0), flags, self._words)
                 return
-            place = QRect()
-            place.setSize(self._image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
-            place.moveCenter(self.rect().center())
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(place, self._image)
+            painter.drawImage(self._place(self._image), self._image)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._image is not None and event.button() == Qt.MouseButton.LeftButton:
+            place, point = self._place(self._image), event.position().toPoint()
+            if place.contains(point):
+                self.clicked.emit(
+                    (point.x() - place.x()) / place.width(), (point.y() - place.y()) / place.height()
+                )
+
+    def _place(self, image: QImage) -> QRect:
+        place = QRect()
+        place.setSize(image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
+        place.moveCenter(self.rect().center())
+        return place

@@ -93,6 +93,7 @@ class Window(QWidget):
         view = settings.get(WindowSettings)
         self._show_welcome(view.welcome and not (view.outputs.strip() or options.send))
         self.welcome.answered.connect(self._begin)
+        self.preview.clicked.connect(self._choose_face)
         self._configure()
 
     def _lay_out(self) -> None:
@@ -188,6 +189,17 @@ class Window(QWidget):
     def _declare_rest(self) -> None:
         self.notices.say("tracker", "Relax your face for two seconds.", news=True)
         QTimer.singleShot(_RELAX_MILLISECONDS, self, self.engine.controls.declare_rest)
+
+    def _choose_face(self, across: float, down: float) -> None:
+        if (sight := self._shown) is None or self._target != "face":
+            return
+        across = 1 - across if self.settings.get(WindowSettings).mirror else across
+        pixel, points = np.multiply((across, down), sight.image.shape[1::-1]), sight.result.landmarks
+        choose = partial(self.engine.choose, *pixel.tolist())
+        if points is not None and ((points.min(axis=0) < pixel) & (pixel < points.max(axis=0))).all():
+            choose()
+        else:
+            self.host.confirm("If another face is there, it will take over the pointer.", "Follow it", choose)
 
     def _toggle_pause(self) -> None:
         controls = self.engine.controls

@@ -40,6 +40,9 @@ def track(
         Path | None, typer.Option(metavar="OUT.mp4", help="Write a video with the tracking drawn on it.")
     ] = None,
     target: Annotated[str, typer.Option(metavar="face|hand", help="What to track.")] = "face",
+    faces: Annotated[
+        int, typer.Option(metavar="N", help="Follow up to this many people, each with rows of their own.")
+    ] = 1,
     profile: options.Profile = None,
     fov: options.Fov = None,
     smoothing: options.Smoothing = None,
@@ -88,7 +91,7 @@ def track(
         if video:
             from tracker.outputs.overlay import OverlayVideo
 
-            outputs.append(OverlayVideo(video, run.source.rate, run.source.files))
+            outputs.append(OverlayVideo(video, run.source.rate, run.source.files, faces=faces))
         run.track(outputs)
 
 

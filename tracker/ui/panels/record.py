@@ -10,7 +10,6 @@ from PySide6.QtCore import Signal
 
 from tracker.errors import cannot_write
 from tracker.outputs.base import Output
-from tracker.outputs.rows import CsvFile
 from tracker.settings import Section, setting
 from tracker.sources.kinds import typed_path
 from tracker.ui import theme
@@ -48,7 +47,8 @@ class RecordPanel(OutputPanel):
         usual = platformdirs.user_documents_path() / "Protopose"
         path = _new_file(typed_path(section.folder) if section.folder else usual)
         self._started.emit(f"The newest table is {path}")
-        return CsvFile(path, landmarks=section.landmarks)
+        assert self.host.engine.run is not None  # outputs are made only while it tracks
+        return self.host.engine.run.csv(path, landmarks=section.landmarks)
 
     def _toggled(self, on: bool) -> None:
         self._apply()
