@@ -165,6 +165,8 @@ BYSTANDER, AFTER_A_CUT = Circumstances(5, True, False, True), Circumstances(0.1,
     [
         ("anyone known, well matched", (0.8, 0.8, 0.8), None, True),
         ("a lookalike", (0.65, 0.65, 0.65), None, False),
+        ("a lookalike, but for the eyes", (0.74, 0.62, 0.6), None, False),
+        ("anyone known, in new glasses", (0.85, 0.65, 0.4), None, True),
         ("the same across a cut", (0.65, 0.65, 0.65), AFTER_A_CUT, False),
         ("just lost, and nearby", (0.6, 0.6, 0.5), ELSEWHERE, True),
         ("masked, in their own place", (0.3, 0.3, 0.7), IN_PLACE, True),

@@ -110,10 +110,9 @@ def test_an_empty_room_is_seldom_searched():
 def test_a_cut_to_another_person_is_learned_afresh_and_said():
     other = noisy(Pose(10, 0, 0, 2, -2, 52), count=12, person=1, background=255 - EMPTY)
     results = track(noisy(count=15) + other)
-    assert lost(results)[0] == 15
-    assert not lost(results[20:])
+    assert not lost(results)
     assert results[-1].pose.yaw == pytest.approx(10, abs=5)
-    assert sum(bool(result.notice) for result in results) == 1
+    assert [result.frame for result in results if result.notice] == [15]
 
 
 @pytest.mark.parametrize("hidden", [15, 150])

@@ -70,7 +70,10 @@ class Fit(NamedTuple):
     @property
     def is_strange(self) -> bool:
         """Whether the face is unlike the model all over. Cover leaves at least one zone that matches well."""
-        return self.resemblance < SOUND and not any(score > SAME_PERSON for score in self.scores[ZONES])
+        return self.resemblance < SOUND and not self.has_zone_over(SAME_PERSON)
+
+    def has_zone_over(self, least: float) -> bool:
+        return any(score > least for score in self.scores[ZONES])
 
 
 def fit_by_components(learner: OnlineLearner, context: FrameContext, state: State, hidden: list[bool]) -> Fit:

@@ -17,7 +17,7 @@ from tracker.face.precedence import PATIENCE
 from tracker.face.profile import Profile
 from tracker.face.roster import SPARE, Roster
 from tracker.face.search import FaceSearch
-from tracker.face.sighting import Match, overlap, recognise, verified
+from tracker.face.sighting import Sighting, overlap, recognise, verified
 from tracker.face.track import FaceTrack
 from tracker.face.warm_up import warm_up
 from tracker.geometry.lens import Lens
@@ -146,6 +146,7 @@ class FaceFollower:
         if was_covered and symmetry > max(WHOLE_FACE, user.symmetry + _MORE_WHOLE) and track.profile is None:
             fits[track] = roster.relearn(context, track, points)
         elif track.strange > PATIENCE and (match := roster.identify(context, points, track)):
+            track.drifted = True
             roster.replace(track, match)
 
     def _scan_interval(self, context: FrameContext) -> float:
@@ -214,7 +215,7 @@ class FaceFollower:
         if trial is not None and trial in fits:
             weakest = roster.weakest(context)
             if roster.outranks(context, trial, weakest):
-                roster.replace(weakest, Match(trial, fits[trial]))
+                roster.replace(weakest, Sighting(trial, fits[trial]))
             elif not weakest.life.is_lifeless(context.seconds) or trial.life.is_lifeless(context.seconds):
                 roster.end_trial()
         roster.on_trial = roster.on_trial if roster.on_trial in fits else None

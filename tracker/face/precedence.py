@@ -38,7 +38,8 @@ def is_match(resemblance: float, score: float, above_mask: float, where: Circums
     The likelier that they are to be there, the less need show. In their own place, a mask is no obstacle.
     """
     if where is None or (not where.same_scene and not where.bystander):
-        return resemblance >= SAME_PERSON and score >= HELD
+        # Faces are more alike without their eyes, so a match of that kind must be closer.
+        return score >= SAME_PERSON or (resemblance >= BEYOND_DOUBT and score >= HELD)
     if where.bystander:
         return resemblance >= BEYOND_DOUBT and score >= HELD
     if above_mask >= (SOUND if where.in_place else SAME_PERSON):

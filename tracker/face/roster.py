@@ -10,7 +10,7 @@ from tracker.face.learning.labels import FaceLabel
 from tracker.face.learning.online_learner import OnlineLearner
 from tracker.face.precedence import Claim, displaces
 from tracker.face.profile import Profile
-from tracker.face.sighting import Match, recognise, verified
+from tracker.face.sighting import Sighting, recognise, verified
 from tracker.face.track import FaceTrack
 from tracker.teacher.face import FaceTeacher
 from tracker.teacher.region import Region
@@ -54,7 +54,7 @@ class Roster:
 
     def identify(
         self, context: FrameContext, rough: np.ndarray, other_than: FaceTrack | None = None
-    ) -> Match | None:
+    ) -> Sighting | None:
         """Whose face this is: someone absent, or else someone new. None if it is no face."""
         if (points := verified(self.teacher, context.frame, rough)) is None:
             return None
@@ -68,7 +68,7 @@ class Roster:
         track = self._new_track(
             OnlineLearner.from_points(context.frame, context.lens, points, context.lens_known)
         )
-        return Match(track, self._first_fit(context, track, points))
+        return Sighting(track, self._first_fit(context, track, points))
 
     def _new_track(self, learner: OnlineLearner) -> FaceTrack:
         self.tracks.append(FaceTrack(learner, self.teacher, self._background, self._curiosity))
@@ -85,7 +85,7 @@ class Roster:
             track.learner, context, FaceLabel.of(points, track.learner.lens(context.lens)), None
         )
 
-    def replace(self, old: FaceTrack, new: Match) -> None:
+    def replace(self, old: FaceTrack, new: Sighting) -> None:
         """Follow one person in place of another."""
         self.fits.pop(old, None)
         old.lose()

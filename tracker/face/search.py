@@ -1,6 +1,7 @@
 """Filling an empty place: with the person who was lost if they can be found, and else with someone new."""
 
 import math
+from functools import cache, partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from tracker.face.fit import FrameContext
 from tracker.face.learning.online_learner import OnlineLearner
 from tracker.face.precedence import Circumstances, may_step_in
 from tracker.face.roster import SPARE, Roster
-from tracker.face.sighting import Match, overlap, prominence, recognise, same_place, verified
+from tracker.face.sighting import Sighting, overlap, prominence, recognise, same_place, verified
 from tracker.face.track import FaceTrack
 from tracker.support.threads import one_thread
 from tracker.teacher.region import Region
@@ -78,8 +79,11 @@ class FaceSearch:
         tries += [(True, 0.0), *((False, each * math.pi / 2) for each in quarters)] * searches.thorough
         self._looks += searches.thorough
         regions: list[Region] = []
+        label = cache(partial(roster.teacher.label, frame))
         for far, angle in dict.fromkeys(tries):
             wanted = 1 if angle else roster.faces  # one face shows which way is up
+            if searches.thorough:  # a face on its side can be detected too crookedly to be labelled
+                regions = [region for region in regions[: roster.faces + SPARE] if label(region) is not None]
             if len(regions) + len(fits) < wanted:
                 for region in roster.teacher.find(frame, far=far, angle=angle):
                     if not any(overlap(region, other) for other in (*taken, *regions)):
@@ -104,9 +108,7 @@ class FaceSearch:
             ):
                 regions.append(last)
             regions.sort(key=lambda region: math.dist(region[:2], last[:2]))
-        labelled = [
-            (region, roster.teacher.label(frame, region)) for region in regions[: roster.faces + SPARE]
-        ]
+        labelled = [(region, label(region)) for region in regions[: roster.faces + SPARE]]
         return [(region, points) for region, points in labelled if points is not None]
 
     def _consider(
@@ -114,7 +116,7 @@ class FaceSearch:
         context: FrameContext,
         rough: np.ndarray,
         where: Circumstances,
-        match: Match | None,
+        match: Sighting | None,
         missing: FaceTrack | None,
     ) -> None:
         """Take up a face that is not the `missing` person's, if it is time to."""

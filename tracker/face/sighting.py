@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.face.fit import Fit, FrameContext, fit_by_label, taught_state
+from tracker.face.fit import Fit, FrameContext, against_earlier, fit_by_label, taught_state
 from tracker.face.learning.labels import FaceLabel
 from tracker.face.learning.perspective import PerspectivePrior
 from tracker.face.policy import AGREED
@@ -22,7 +22,7 @@ from tracker.teacher.region import Region
 _SURELY_UPRIGHT, _A_FACE = 0.8, 0.62
 
 
-class Match(NamedTuple):
+class Sighting(NamedTuple):
     """A known person, and their model's fit to a face."""
 
     track: FaceTrack
@@ -55,7 +55,7 @@ def prominence(points: np.ndarray) -> float:
 
 def recognise(
     context: FrameContext, points: np.ndarray, tracks: Iterable[tuple[FaceTrack, Circumstances | None]]
-) -> Match | None:
+) -> Sighting | None:
     """The one of these people that a face is most like, if it is like enough. See `is_match`."""
     matches = []
     for track, where in tracks:
@@ -64,9 +64,11 @@ def recognise(
             _choose_lens(track, context, points)
         label = FaceLabel.of(points, learner.lens(context.lens))
         fit = fit_by_label(learner, context, label, None)
+        if track.drifted and against_earlier(learner, context, fit).is_strange:
+            continue
         agreed = degrees_between(taught_state(learner, label), fit.state) < AGREED
         if agreed and not fit.is_strange and is_match(fit.resemblance, fit.score, fit.above_mask, where):
-            matches.append(Match(track, fit))
+            matches.append(Sighting(track, fit))
     return max(matches, key=lambda match: match.fit.resemblance, default=None)
 
 

@@ -15,6 +15,7 @@ from tracker.face.learning.online_learner import OnlineLearner
 from tracker.face.life import Life
 from tracker.face.measures import MOUTH
 from tracker.face.policy import FitEvidence, Verdict
+from tracker.face.precedence import BEYOND_DOUBT
 from tracker.face.profile import Profile
 from tracker.face.readout import read_face
 from tracker.geometry.rotations import small_turn, turn_by
@@ -47,6 +48,7 @@ class FaceTrack:
         self.seen: Reading | None = None  # the latest, however long ago
         self.first_seen, self.seen_at = math.inf, -math.inf
         self.strange = 0  # labels in a row on which the face was unlike theirs all over
+        self.drifted = False  # whether the model has learned someone else, in a dissolve
         self._teacher, self._background, self._curiosity = teacher, background, curiosity
         self._hidden = [False] * 4  # which components the last frame did not show
         self._denials = 0  # calls in a row on which the teacher saw no face where the fit saw a whole one
@@ -135,7 +137,7 @@ class FaceTrack:
             last.score,
             degrees_between(fit.state, predicted),
             float(np.mean(((pixels >= 0) & (pixels < context.frame.shape[1::-1])).all(axis=1))),
-            sudden and self.searches.is_cut(context.frame, suspected=fit.is_strange),
+            sudden and self.searches.is_cut(context.frame, suspected=not fit.has_zone_over(BEYOND_DOUBT)),
         )
         if taught is not None:
             seen = seen._replace(

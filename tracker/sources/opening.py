@@ -24,7 +24,7 @@ def is_camera(text: str) -> bool:
 
 
 def open_source(
-    text: str,
+    text: str | Path,
     *,
     realtime: bool = False,
     rotate: int = 0,
@@ -36,6 +36,7 @@ def open_source(
     `rotate` is clockwise, in whole right angles, and `rate` is that of a folder of images. With `wait`, a
     camera or stream that is not there yet is waited for, where it would be an error.
     """
+    text = str(text)
     check_rate(rate)
     check_not_mistyped(text)
     if is_camera(text):

@@ -31,6 +31,7 @@ class SearchSchedule:
         self.searches = 0  # since the target was lost
         self.thorough = True  # whether this search should also use means that cost more
         self.scene_changed = True  # whether this search is of another scene than the target was last seen in
+        self._alike = _SAME_SCENE  # how like the last scene a frame must be, to be the same
         self.hopeful = False  # set by a search that nearly succeeded, to bring the next one forward
         self._frames = self._waited = 0
         self._home: np.ndarray | None = None
@@ -42,14 +43,15 @@ class SearchSchedule:
 
     def found(self, frame: np.ndarray) -> None:
         """Call on every frame that is tracked."""
+        self._alike = _SAME_SCENE
         if self.searches or self._frames % 8 == 0:
             self._home = _thumbnail(frame)
         self._frames, self.searches = self._frames + 1, 0
 
     def is_cut(self, frame: np.ndarray, suspected: bool = False) -> bool:
         """Whether a frame shows another scene. If that is `suspected` already, less change will do."""
-        alike = _UNCHANGED if suspected else _SAME_SCENE
-        return self._home is None or _is_other_scene(self._home, _thumbnail(frame), alike)
+        self._alike = _UNCHANGED if suspected else _SAME_SCENE
+        return self._home is None or _is_other_scene(self._home, _thumbnail(frame), self._alike)
 
     def is_unchanged(self, frame: np.ndarray, x: float, y: float, side: float) -> bool:
         """Whether a square of the frame being searched looks as it did when the target was last seen."""
@@ -74,6 +76,6 @@ class SearchSchedule:
             self.searches % _THOROUGH_INTERVAL == 0 or _is_other_scene(self._searched, now) or not stirred
         )
         self.hopeful = False
-        self.scene_changed = self._home is None or _is_other_scene(self._home, now)
+        self.scene_changed = self._home is None or _is_other_scene(self._home, now, self._alike)
         self._searched, self._waited, self.searches = now, 0, self.searches + 1
         return True
