@@ -28,6 +28,7 @@ def apart(first, second):
 def test_a_bad_start_is_forgotten(frames):
     ahead, astern = track(frames + frames[::-1]), track(frames[::-1] + frames)
     assert apart(ahead[150:], astern[150:][::-1]).mean() < 0.7
+    assert not any(result.notice for result in astern), "the same person, once seen from the front"
 
 
 def test_two_passes_give_the_same_from_either_end(frames):

@@ -135,7 +135,7 @@ def _finish(
 
 def against_earlier(learner: OnlineLearner, context: FrameContext, fit: Fit) -> Fit:
     """A fit scored by the mean texture of a while ago. A model that is learning can drift to another face."""
-    model, state = learner.earlier, fit.state._replace(texture=fit.state.texture[..., :0]).copy()
+    model, state = learner.earlier(fit.state)
     match_levels(model, fit.pyramid, state, _SEARCH._replace(steps=2), context.evidence, 1, 0)
     found = scores(face_layout().regions, model.worth, context.evidence.cells)
     return fit._replace(scores=(found / min((learner.clarity or 1.0) / _CLEAR, 1)).tolist())

@@ -134,7 +134,8 @@ class FaceFollower:
         """On a labelled frame: is the face now someone else's, or was the model made from a covered one?"""
         roster, fits = self._roster, self._roster.fits
         fit, user = fits[track], track.learner.user
-        if turns_from(track.learner.earlier, [fit.state])[0] > 2 * AGREED:
+        model, state = track.learner.earlier(fit.state)
+        if turns_from(model, [state])[0] > AGREED:  # a mean texture says little of other views
             track.strange = 0
             return
         strange, was_covered = (

@@ -8,7 +8,7 @@ import numpy as np
 from tracker.face.cover import WHOLE_FACE
 from tracker.face.fit import FrameContext
 from tracker.face.learning.online_learner import OnlineLearner
-from tracker.face.precedence import Circumstances, may_step_in
+from tracker.face.precedence import WAIT_ALONE, Circumstances, may_step_in
 from tracker.face.roster import SPARE, Roster
 from tracker.face.sighting import Sighting, overlap, prominence, recognise, same_place, verified
 from tracker.face.track import FaceTrack
@@ -127,6 +127,10 @@ class FaceSearch:
         if match is None:
             if (points := verified(roster.teacher, context.frame, rough)) is None:
                 return
+            here, places = Region.around_face(points), roster.places(context).values()
+            beside = any(math.dist(here[:2], each[:2]) < (here.side + each.side) / 2 for each in places)
+            if beside and where.gone < WAIT_ALONE:
+                return  # it may be the missing person, still partly behind someone
             learner = OnlineLearner.from_points(context.frame, context.lens, points, context.lens_known)
             whole = min(learner.user.symmetry, WHOLE_FACE)
             if (

@@ -58,7 +58,9 @@ class OnlineLearner:
         self._credit, self._due, self._studied_seconds = 0.0, 0, 0.0
         self._labelled_at = math.nan
         self._studying: Future[Round] | None = None
-        self._earlier = deque([(-math.inf, user.plain)])  # mean textures, and when each came into use
+        self._earlier = deque(
+            [(-math.inf, user.plain, self.zero)]
+        )  # mean textures: since when, and their axes
         self._use(user)
 
     @classmethod
@@ -87,12 +89,17 @@ class OnlineLearner:
         self.components.place(user.geometry.mesh)
         self._known = np.array([signature(each.state) for each in (*user.keyframes, *self.waiting)])
 
-    @property
-    def earlier(self) -> Model:
-        """The plain model as it was some seconds before the last label."""
+    def earlier(self, state: State) -> tuple[Model, State]:
+        """The plain model as it was some seconds before the last label, and this state in its axes."""
+        self._forget_earliest()
+        _, model, zero = self._earlier[0]
+        zero = zero._replace(zoom=self.zero.zoom)  # the frame is seen through the present lens
+        rotation, position = zero.apply(*self.zero.undo(state.rotation, state.position))
+        return model, State(rotation, position, state.shape, state.texture[..., :0]).copy()
+
+    def _forget_earliest(self) -> None:
         while len(self._earlier) > 1 and self._earlier[1][0] < self._labelled_at - _EARLIER:
             self._earlier.popleft()
-        return self._earlier[0][1]
 
     def resting_weights(self) -> np.ndarray:
         """(K,): rest may have moved since the mesh was made."""
@@ -177,6 +184,6 @@ class OnlineLearner:
         self.best_zero = self.zero.then(self.log.offset(self.rest.target))
         self.components.carry(done.change)
         self._use(done.user)
-        self._earlier.append((self._labelled_at, done.user.plain))
-        _ = self.earlier
+        self._earlier.append((self._labelled_at, done.user.plain, self.zero))
+        self._forget_earliest()
         return done
