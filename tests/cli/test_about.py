@@ -1,6 +1,7 @@
 import hashlib
 import json
 import shutil
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -29,7 +30,7 @@ def test_a_track_s_maker_is_found_even_after_it_is_renamed_or_edited(protopose, 
     about = json.loads(outcome.out)
     assert (about["protopose"], about["options"]["fov"], outcome.err) == (tracker.__version__, 70, "")
     assert about["options"]["smoothing"] == 1 and about["options"]["profile"] == {"ann.npz": sha256(PROFILE)}
-    assert about["models"]["face/face.toml"] == sha256(Path(__file__).parents[2] / "models/face/face.toml")
+    assert about["models"]["face/face.toml"] == sha256(files("protopose_models") / "face/face.toml")
     assert about["source"].endswith("ann.mp4") and about["track_sha256"] == sha256(track)
     assert Path(track).read_text().startswith("frame,") and len(list(Path().rglob("*csv*"))) == 1
 
