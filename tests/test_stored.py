@@ -102,9 +102,8 @@ def test_the_object_model_finds_a_drawing_s_points_and_labels(protopose, tmp_pat
 
 
 def test_every_setting_keeps_its_value():
+    from tracker.run.destination_settings import OpentrackSettings, VmcSettings
     from tracker.ui.panel import WindowSettings
-    from tracker.ui.panels.games import OpentrackSettings
-    from tracker.ui.panels.vtuber import VmcSettings
 
     stored, settings = (
         tomllib.loads((STORED / "settings.toml").read_text()),

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, TypeVar
 from tracker.errors import ProtoposeError
 
 VERSION = 1
+FOLDER_VARIABLE = "PROTOPOSE_CONFIG"
 TABLES = ("camera", "tracking", "hotkeys", "window", "opentrack", "vmc", "vts", "avatar", "mouse", "record")
 _MAX_BYTES = 2**20
 _LOCK_SECONDS = 5.0  # to wait for another process that is saving
@@ -96,7 +97,7 @@ class HotkeySettings(Section):
 def config_folder() -> Path:
     from platformdirs import user_config_path
 
-    return Path(os.environ.get("PROTOPOSE_CONFIG") or user_config_path("protopose", appauthor=False))
+    return Path(os.environ.get(FOLDER_VARIABLE) or user_config_path("protopose", appauthor=False))
 
 
 class Settings:

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rigs import AHEAD, write_video
+from rigs import AHEAD, write_image, write_video
 from scipy.spatial.transform import Rotation
 
-from tracker.demo.clip import Clip
+from tracker.demo.clip import Clip, render
 from tracker.events.nods import find_nods_and_shakes, head_steps
 from tracker.events.strokes import find_strokes
 from tracker.outputs.rows import CsvFile
@@ -205,3 +205,15 @@ def test_strokes_come_in_order_and_miss_no_swing(levels):
         assert one.end <= other.start
         assert ((one.after - one.before) * (other.after - other.before) < 0) == other.reverses(one)
     assert bool(strokes) == (np.ptp(levels) >= 3)
+
+
+@pytest.mark.parametrize("out", ["a.csv", "tracks/"])
+def test_unrelated_photographs_have_no_events_times_or_speeds(protopose, measure, out):
+    Path("photos").mkdir()
+    for index in range(5):  # as a video, they would be a shake
+        image = render(AHEAD._replace(yaw=18 * (-1) ** index), person=index % 2)
+        write_image(f"photos/{index}.png", image[: 480 - index])
+    assert protopose("track", "photos", "--out", out).code == 0
+    events, (summary,) = measure(out)
+    assert not events and summary["shakes"] == summary["turn_speed_mean"] == summary["seconds"] == ""
+    assert float(summary["yaw_range"]) == pytest.approx(36, abs=8) and summary["tracked_share"] == "1.000"

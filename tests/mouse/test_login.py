@@ -20,6 +20,7 @@ COMMAND = ["/opt/my python", "-P", "-m", "tracker", *WORDS]
 @pytest.fixture
 def system(tmp_path, monkeypatch):
     """Has `login` write for this platform, into a temporary folder."""
+    monkeypatch.setattr(login, "FOLDER_VARIABLE", "NOT_SET")
     monkeypatch.setattr(login, "login_file", lambda: tmp_path / "start" / "entry")
     return lambda platform, python=COMMAND[0]: monkeypatch.setattr(
         login, "sys", SimpleNamespace(platform=platform, executable=python)
@@ -76,6 +77,22 @@ def test_on_macos_it_starts_through_terminal_which_has_the_permissions(system, t
     assert json.loads(subprocess.check_output([script])) == COMMAND[1:] and "Terminal" in login.login_advice()
     login.start_at_login(None)
     assert not script.exists() and not login.login_file().exists()
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin", "win32"])
+def test_a_settings_folder_that_a_variable_chose_is_kept(system, monkeypatch, tmp_path, platform):
+    system(platform)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(login, "FOLDER_VARIABLE", "PROTOPOSE_CONFIG")
+    monkeypatch.setenv("PROTOPOSE_CONFIG", "my 100% & more")
+    path, wanted = login.start_at_login(WORDS), f"PROTOPOSE_CONFIG={tmp_path / 'my 100% & more'}"
+    if platform == "win32":
+        assert f'@set "{wanted}"\r\n@start'.replace("%", "%%").encode() in path.read_bytes()
+    else:
+        words = (
+            desktop_command(path) if platform == "linux" else shlex.split(path.read_text("utf-8"), True)[1:]
+        )
+        assert words == ["/usr/bin/env", wanted, *COMMAND]
 
 
 def test_a_line_break_is_refused(system):

@@ -1,11 +1,13 @@
 import ctypes
 import sys
+from itertools import islice
 from types import SimpleNamespace
 
 import pytest
 from quartz import CAPS_LOCK, COMMAND, CONTROL, OPTION, Quartz
-from rigs import wait_until
+from rigs import MjpegServer, spawn, wait_until
 
+from tracker.demo import clip
 from tracker.outputs.base import Controls
 from tracker.run import hotkeys, key_listeners
 from tracker.run.hotkeys import Hotkeys
@@ -143,3 +145,18 @@ def test_a_mac_says_what_it_lacks(mac):
     assert "no key insert" in Hotkeys(HotkeySettings(pause="insert"), Controls()).problem
     mac.allowed = False
     assert "Input Monitoring" in Hotkeys(HotkeySettings(), Controls()).problem
+
+
+def test_a_command_names_its_keys_and_takes_the_resting_face(xdotool):
+    with (
+        MjpegServer([clip.render(clip.REST)]) as camera,
+        spawn("track", camera.url, "--send", "jsonl") as run,
+    ):
+        try:
+            assert any('"tracking"' in line for line in run.stdout)
+            xdotool("key", "ctrl+alt+r")
+            assert len(list(islice(run.stdout, 30))) == 30
+        finally:
+            run.terminate()
+        told = run.communicate(timeout=30)[1]
+    assert "Resting face: Ctrl+Alt+R." in told and "This is now your resting face." in told

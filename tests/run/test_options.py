@@ -1,8 +1,10 @@
 """A setting means the same in a command, the window and a batch."""
 
+import inspect
 import pickle
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 
 import cv2_enumerate_cameras
 import pytest
@@ -11,6 +13,7 @@ from rigs import MjpegServer, numbered, wait_until, write_video
 
 from tracker import ProtoposeError
 from tracker.run.builder import Run
+from tracker.run.destinations import SCHEMES, open_destination
 from tracker.run.options import RunOptions
 from tracker.settings import Settings
 from tracker.sources.live import Reconnecting
@@ -118,3 +121,29 @@ def test_a_recipe_changes_with_each_option_that_changes_a_track_and_with_no_othe
     changes = {"fov": 70, "smoothing": 0, "rotate": 90, "fps": 25, "two_pass": True, "landmarks": True}
     changes["faces"] = 2
     assert all(replace(plain, **{name: value}).recipe() != plain.recipe() for name, value in changes.items())
+
+
+def test_a_destination_with_no_address_is_the_saved_one(protopose, config_folder, demo_video, receiver):
+    (config_folder / "settings.toml").write_text(f"[opentrack]\nport = {receiver.port}\nhlod = 2")
+    outcome = protopose("track", demo_video, "--send", "opentrack")
+    assert abs(receiver.poses()[:, 3]).max() > 15 and "opentrack.hold?" in outcome.err
+
+
+@pytest.mark.parametrize("name", ["opentrack", "vmc", "vts"])
+def test_options_prevail_over_a_saved_destination_and_an_address_stands_alone(
+    config_folder, monkeypatch, name
+):
+    option = "ease" if name == "opentrack" else "head"
+    (config_folder / "settings.toml").write_text(f"[{name}]\nport = 9\n{option} = 2")
+    sender, asked = resolve_name(SCHEMES[name].sender), []
+    signature = inspect.signature(sender)
+
+    def note(_, *address, **options):
+        given = signature.bind(*address, **options).arguments
+        asked.append((given["port"], given.get(option)))
+
+    note.__signature__ = inspect.signature(sender.__init__)
+    monkeypatch.setattr(sender, "__init__", note)
+    for text in (name, f"{name}?{option}=3", f"{name}://127.0.0.1:7"):
+        open_destination(text, Settings())
+    assert asked == [(9, 2), (9, 3), (7, None)]

@@ -345,3 +345,16 @@ def test_the_resting_face_is_declared_by_hotkey_and_after_a_pause_by_button(user
     user.reads("Relax your face")
     assert window.engine.controls.rests == 1
     user.reads("now your resting face")
+
+
+def test_a_form_shows_the_option_in_force_until_that_is_edited(user, camera, config_folder):
+    (config_folder / "settings.toml").write_text("[tracking]\nsmoothing = 4")
+    window = user.open(camera.url, smoothing=2.0, fov=70.0)
+    lens, tracking = window.panels["Settings"].forms[:2]
+    assert (tracking.editors["smoothing"].value(), lens.editors["fov"].value()) == (2, 70)
+    lens.editors["size"].setCurrentIndex(0)
+    assert Settings().get(CameraSettings).fov is None and lens.editors["fov"].value() == 70
+    tracking.editors["smoothing"].setValue(4)  # the saved value, so that nothing is saved
+    user.wait(lambda: window.engine.run and window.engine.run.about()["options"]["smoothing"] == 4)
+    window.panels["Settings"].reset.click()
+    assert lens.editors["fov"].text() == "Not set" and window.choices.overrides == {}

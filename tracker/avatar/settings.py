@@ -6,6 +6,7 @@ from tracker.avatar.sensitivity import LIMITS, Sensitivity
 from tracker.settings import Section, setting
 
 BACKGROUND = "#cfe0ea"
+VMC_SHAPES = ("vrm0", "vrm1", "arkit", "arkit-lower")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,6 +16,7 @@ from tracker.avatar.arkit import BLEND_SHAPES, CAPITALISED
 from tracker.avatar.lips import both_sides, ramp, read_lips
 from tracker.avatar.posture import Posture, PostureFilter, gaze
 from tracker.avatar.sensitivity import Sensitivity
+from tracker.avatar.settings import VMC_SHAPES
 from tracker.avatar.vmc_skeleton import TYPICAL_OFFSETS, read_offsets
 from tracker.errors import ProtoposeError
 from tracker.outputs.base import Output
@@ -28,7 +29,6 @@ _PRESETS: dict[str, tuple[str, ...]] = {
     "vrm1": ("aa", "ih", "ou", "ee", "oh", "blinkLeft", "blinkRight", "happy", "relaxed", "angry"),
 }
 _ARKIT = {"arkit": CAPITALISED, "arkit-lower": BLEND_SHAPES}
-SHAPES = (*_PRESETS, *_ARKIT)
 
 _MOST_BYTES = 1400  # the specification keeps bundles within 1500
 _BUNDLE = osc_types.write_string("#bundle") + osc_types.write_date(osc_types.IMMEDIATELY)
@@ -46,7 +46,7 @@ _ARMS = {
 class VmcSender(Output):
     """An output that sends the head, eyes and expression by the VMC protocol.
 
-    `shapes` is one of SHAPES. `vrm` is the model's file, for its bones' lengths.
+    `shapes` is one of VMC_SHAPES. `vrm` is the model's file, for its bones' lengths.
     `move` sends the body's position, `arms` lowers them from the T-pose, and `settle` is the PostureFilter's.
     The last four are the Sensitivity.
     """
@@ -68,8 +68,8 @@ class VmcSender(Output):
         head: float = 1.0,
     ) -> None:
         self._shapes, self._mirror, self._move, self._arms = shapes.lower(), mirror, move, arms
-        if self._shapes not in SHAPES:
-            raise ProtoposeError(f"VMC has no shapes called {shapes!r}. Choose from {', '.join(SHAPES)}.")
+        if self._shapes not in VMC_SHAPES:
+            raise ProtoposeError(f"VMC has no shapes called {shapes!r}. Choose from {', '.join(VMC_SHAPES)}.")
         self._offsets = read_offsets(Path(vrm).expanduser()) if vrm else TYPICAL_OFFSETS
         self._follower = PostureFilter(settle=settle, sensitivity=Sensitivity(mouth, eyes, brows, head))
         self._link = UdpLink(host, port)

@@ -160,15 +160,13 @@ def _profiles_recipe(options: RunOptions) -> object:
     return digests if len(digests) > 1 else list(digests.values())
 
 
-def batch_records(track: Path) -> Iterator[tuple[About, bool]]:
-    """The records of the batches in the folders above a track, each with whether it has the track's name."""
-    track = Path(os.path.realpath(track))
-    for folder in track.parents:
-        for receipt in _read_receipts(folder):
-            if receipt.track_digest:
-                # The first release's receipts hold the version among the options, and no more.
-                about = {"protopose": receipt.options.get("version"), "options": receipt.options}
-                yield receipt.about or about, folder / receipt.track == track
+def batch_records(folder: Path) -> Iterator[tuple[About, str]]:
+    """The records of the batches that were written to this folder, each with its track's path."""
+    for receipt in _read_receipts(folder):
+        if receipt.track_digest:
+            # The first release's receipts hold the version among the options, and no more.
+            about = {"protopose": receipt.options.get("version"), "options": receipt.options}
+            yield receipt.about or about, str(folder / receipt.track)
 
 
 def _read_receipts(folder: Path) -> Iterator[Receipt]:

@@ -19,6 +19,7 @@ from tracker.mouse.mouse import Mouse
 from tracker.mouse.settings import GESTURES, MouseSettings
 from tracker.run.builder import build_senders
 from tracker.run.options import RunOptions
+from tracker.settings import Settings
 from tracker.sources.addresses import without_secrets
 from tracker.sources.base import Source
 from tracker.ui.mouse_screen import MouseScreen
@@ -30,7 +31,7 @@ def check_for_login(options: RunOptions) -> None:
     """Refuse now what would fail at login, when its user may have no pointer to mend it with."""
     from tracker.face.profile import load_profiles
 
-    for sender in build_senders(options):
+    for sender in build_senders(options, Settings()):
         sender.close()
     if options.profile:
         load_profiles(options.profile)

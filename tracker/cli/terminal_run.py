@@ -37,11 +37,11 @@ class TerminalRun(Run):
     ) -> None:
         options.check()
         self.controls, self.settings = Controls(), Settings()
-        self.senders = build_senders(options)
+        self.senders = build_senders(options, self.settings)
         self.uses_stdout = any(isinstance(sender, JsonLines) for sender in self.senders)
         if source is None:
             options = options.with_saved(self.settings)
-        if options.saved_camera is not None:  # a mistake there may be why the camera does not open
+        if options.saved_camera is not None or self.senders:  # a mistake may be why either does not work
             self._tell_problems()
         named = [typed_path(text) for text in (options.source, options.profile) if text]
         with ExitStack() as opened:
@@ -90,8 +90,10 @@ class TerminalRun(Run):
             if self.source.live:
                 hotkeys = stack.enter_context(Hotkeys(self.settings.get(HotkeySettings), self.controls))
                 self._tell_problems()
-                if hotkeys.problem and self.senders:
+                if hotkeys.problem and (self.senders or self.shows_user):
                     tell(hotkeys.problem)
+                if hotkeys.summary and self.shows_user:
+                    tell(hotkeys.summary)
             loop = Loop(self.source, tracker, everything, controls=self.controls, tell=tell, on_tick=on_tick)
             return loop.run()
 

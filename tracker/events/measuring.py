@@ -53,8 +53,8 @@ class _Clock(NamedTuple):
         return cls(times, np.append(np.where(steps > gap, period, steps), period), period, gap)
 
 
-def measure_file(path: Path, near: float) -> list[Measured]:
-    """A gaze within `near` degrees of the camera counts as near it."""
+def measure_file(path: Path, near: float, *, photographs: bool = False) -> list[Measured]:
+    """A gaze within `near` degrees of the camera counts as near it. `photographs` have no order in time."""
     tracks = read_tracks(path, (*_LIDS, _OF_A_HAND), only=True)
     if not any(set(group) <= set(tracks[0].columns) for group in (_ANGLES, _LIDS)):
         raise NotATrackError(f"{path} has neither yaw, pitch and roll nor {' and '.join(_LIDS)}.")
@@ -66,7 +66,15 @@ def measure_file(path: Path, near: float) -> list[Measured]:
         if (lids := _table(track, _LIDS)) is not None and (np.abs(lids - 0.5) > 0.5).any():
             raise ProtoposeError(f"{path}: {' and '.join(_LIDS)} must be from 0 to 1.")
     clock = _Clock.of(tracks)
-    return [_measure(track, clock, near) for track in tracks]
+    measured = [_measure(track, clock, near) for track in tracks]
+    return [_timeless(each) for each in measured] if photographs else measured
+
+
+def _timeless(measured: Measured) -> Measured:
+    kept = {
+        name: value for name, value in measured.summary.items() if name.endswith(("_share", "_range", "_sd"))
+    }
+    return Measured(measured.face, [], kept)
 
 
 def _measure(track: Track, clock: _Clock, near: float) -> Measured:

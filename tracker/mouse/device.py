@@ -1,33 +1,32 @@
 """The pointer device: it records what is held down, and releases it on any error, stall or exit."""
 
-import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from tracker.errors import ProtoposeError
 from tracker.mouse.backends import Backend
 from tracker.mouse.release_watchdog import ReleaseWatchdog
 from tracker.mouse.screens import Desktop
 from tracker.settings import config_folder
+from tracker.support.locks import locked
 
 _STALL_SECONDS = 1.0  # seconds by the clock without a frame, after which everything is let go
 _MONITOR_SECONDS = 3.0  # between looks for a monitor that was plugged in or out
+_CLAIM_SECONDS = 1.0  # to wait for another mouse that is closing
 
 
-def _claim() -> sqlite3.Connection | None:
-    """Two mice would make every click twice. SQLite's lock works everywhere, and dies with its holder."""
-    try:
+def _claim() -> ExitStack:
+    """Two mice would make every click twice. A folder that cannot be written is no reason to have none."""
+    with suppress(OSError):
         config_folder().mkdir(parents=True, exist_ok=True)
-        lock = sqlite3.connect(config_folder() / "mouse.lock", timeout=1, check_same_thread=False)
-        lock.execute("PRAGMA journal_mode = OFF")
-        lock.execute("BEGIN EXCLUSIVE")
-    except (sqlite3.Error, OSError) as error:
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-            raise ProtoposeError("Another Protopose is already moving the pointer. Stop it first.") from error
-        return None  # a folder that cannot be written is no reason to go without a mouse
-    return lock
+    claim = ExitStack()
+    try:
+        claim.enter_context(locked(config_folder() / "mouse", _CLAIM_SECONDS))
+    except ProtoposeError as error:
+        raise ProtoposeError("Another Protopose is already moving the pointer. Stop it first.") from error
+    return claim
 
 
 class PointerDevice:
@@ -39,7 +38,7 @@ class PointerDevice:
     def __init__(self, backend: Backend, *, watched: bool = True) -> None:
         self._backend = backend
         try:
-            self._claim = _claim() if backend.real else None
+            self._claim = _claim() if backend.real else ExitStack()
         except ProtoposeError:
             backend.close()
             raise
@@ -129,8 +128,7 @@ class PointerDevice:
                 with suppress(*self._backend.faults):
                     self._backend.close()
             finally:
-                if self._claim is not None:
-                    self._claim.close()
+                self._claim.close()
                 if self._watchdog is not None:
                     self._watchdog.close()
 

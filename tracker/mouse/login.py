@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tracker.errors import ProtoposeError, cannot_write
-from tracker.settings import config_folder
+from tracker.settings import FOLDER_VARIABLE, config_folder
 from tracker.support.archive import replacing
 from tracker.support.desktop_entry import desktop_entry
 
@@ -43,7 +43,7 @@ def start_at_login(arguments: Sequence[str] | None) -> Path:
     """
     # -P: a login starts in the home folder, which may hold a `tracker` of its own.
     command = [sys.executable, "-P", "-m", "tracker", *(arguments or ())]
-    if any(re.search(r"[\x00-\x1f]", word) for word in command):
+    if any(re.search(r"[\x00-\x1f]", word) for word in (*command, _chosen_folder())):
         raise ProtoposeError("A name with a line break or another control character cannot be used at login.")
     files = _login_files(command)
     for path, content in files.items():
@@ -61,10 +61,18 @@ def start_at_login(arguments: Sequence[str] | None) -> Path:
     return next(iter(files))
 
 
+def _chosen_folder() -> str:
+    """The settings folder, if a variable chose it. A login does not inherit the shell's variables."""
+    return str(config_folder().absolute()) if os.environ.get(FOLDER_VARIABLE) else ""
+
+
 def _login_files(command: list[str]) -> dict[Path, bytes]:
     """Each file's content. The first holds the command."""
+    folder = _chosen_folder()
     if sys.platform == "win32":
-        return {login_file(): _batch_file(command)}
+        return {login_file(): _batch_file(command, folder)}
+    if folder:
+        command = ["/usr/bin/env", f"{FOLDER_VARIABLE}={folder}", *command]
     if sys.platform == "darwin":
         # macOS grants the pointer and the camera to Terminal, and a Python that launchd starts has neither.
         script = config_folder().absolute() / "start-at-login.command"
@@ -81,12 +89,14 @@ def _login_files(command: list[str]) -> dict[Path, bytes]:
     return {login_file(): desktop_entry(command, "Protopose mouse")}
 
 
-def _batch_file(command: list[str]) -> bytes:
+def _batch_file(command: list[str], folder: str = "") -> bytes:
     """Inside quotes cmd.exe heeds only % and the next quote, so every word is quoted and both are doubled.
 
     The C runtime then reads "" as one quote, and halves any backslashes that come before a quote.
     """
     words = (re.sub(r'(\\+)(?="|$)', r"\1\1", word).replace('"', '""').replace("%", "%%") for word in command)
     line = " ".join(f'"{word}"' for word in words)
-    lines = ["@chcp 65001 >nul", "@setlocal DisableDelayedExpansion", f'@start "Protopose" /min {line}', ""]
-    return "\r\n".join(lines).encode()
+    lines = ["@chcp 65001 >nul", "@setlocal DisableDelayedExpansion"]
+    if folder:
+        lines.append(f'@set "{FOLDER_VARIABLE}={folder}"'.replace("%", "%%"))
+    return "\r\n".join([*lines, f'@start "Protopose" /min {line}', ""]).encode()

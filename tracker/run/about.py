@@ -6,7 +6,6 @@ It lies outside the track, which stays a plain table, and is tied to it by a dig
 import hashlib
 import json
 import platform
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -82,16 +81,8 @@ def keep_record(track: Path | None, about: About, digest: str | None) -> None:
             "options": about["options"] | {"profile": profiles and [*profiles.values()]},
         }
         with suppress(OSError):
-            _piped_record(digest).parent.mkdir(parents=True, exist_ok=True)
-            _piped_record(digest).write_text(json.dumps(about, indent=1) + "\n")
-
-
-def nearby_records(track: Path, digest: str) -> Iterator[tuple[About, bool]]:
-    """The records that may be those of a single track, each with whether it was kept under that name."""
-    own = track.with_suffix(SUFFIX)
-    for path in (own, _piped_record(digest), *track.parent.glob(f"*{SUFFIX}")):
-        if about := read_record(path):
-            yield about, path == own
+            piped_record(digest).parent.mkdir(parents=True, exist_ok=True)
+            piped_record(digest).write_text(json.dumps(about, indent=1) + "\n")
 
 
 def read_record(path: Path) -> About | None:
@@ -102,5 +93,5 @@ def read_record(path: Path) -> About | None:
     return None
 
 
-def _piped_record(digest: str) -> Path:
+def piped_record(digest: str) -> Path:
     return config_folder() / "piped" / f"{digest}.json"

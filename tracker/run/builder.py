@@ -13,7 +13,7 @@ from tracker.outputs.rows import CsvFile, JsonLines
 from tracker.run.about import About, describe_run, keep_record
 from tracker.run.destinations import open_destination
 from tracker.run.options import RunOptions
-from tracker.settings import TrackingSettings
+from tracker.settings import Settings, TrackingSettings
 from tracker.sources.base import Source
 from tracker.sources.kinds import typed_path
 from tracker.sources.live import Reconnecting
@@ -44,9 +44,9 @@ def same_source(first: RunOptions, second: RunOptions) -> bool:
     return facts(first) == facts(second)
 
 
-def build_senders(options: RunOptions) -> list[Output]:
+def build_senders(options: RunOptions, saved: Settings) -> list[Output]:
     """An output for each `--send`."""
-    senders = [open_destination(text) for text in dict.fromkeys(options.send)]
+    senders = [open_destination(text, saved) for text in dict.fromkeys(options.send)]
     for sender in senders:
         if isinstance(sender, JsonLines):
             sender.landmarks |= options.landmarks

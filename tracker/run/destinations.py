@@ -8,8 +8,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 from tracker.errors import ProtoposeError
 from tracker.outputs.base import Output
+from tracker.run.destination_settings import LOOPBACK, OpentrackSettings, VmcSettings, VtsSettings
+from tracker.settings import Settings
 
-LOOPBACK = "127.0.0.1"
 _SWITCH_WORDS = dict.fromkeys(("", "1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
@@ -19,18 +20,19 @@ class Scheme(NamedTuple):
     """A kind of `--send` destination. Its class's keyword-only arguments are its options."""
 
     sender: str
-    port: int | None  # None for a sender that takes no address
+    settings: type[OpentrackSettings | VmcSettings | VtsSettings] | None  # None: it takes no address
 
 
 SCHEMES = {
-    "opentrack": Scheme("tracker.outputs.opentrack:OpentrackSender", 4242),
-    "vmc": Scheme("tracker.avatar.vmc:VmcSender", 39539),
-    "vts": Scheme("tracker.avatar.vts:VtsSender", 8001),
+    "opentrack": Scheme("tracker.outputs.opentrack:OpentrackSender", OpentrackSettings),
+    "vmc": Scheme("tracker.avatar.vmc:VmcSender", VmcSettings),
+    "vts": Scheme("tracker.avatar.vts:VtsSender", VtsSettings),
     "jsonl": Scheme("tracker.outputs.rows:JsonLines", None),
 }
 
 
-def open_destination(text: str) -> Output:
+def open_destination(text: str, saved: Settings | None = None) -> Output:
+    """A destination with no address is the one that is `saved`, but for the options in `text`."""
     place, _, query = text.strip().partition("?")
     name, _, address = place.partition(":")
     if (scheme := SCHEMES.get(name.lower())) is None:
@@ -38,18 +40,21 @@ def open_destination(text: str) -> Output:
     sender = resolve_name(scheme.sender)
     defaults = inspect.getfullargspec(sender).kwonlydefaults or {}
     options = dict(_option(key, value, defaults) for key, value in parse_qsl(query, keep_blank_values=True))
-    if scheme.port is None:
+    if scheme.settings is None:
         if address:
             raise ProtoposeError(f"{name} goes to standard output, and takes no address.")
         return sender(**options)
+    if saved is not None and not address:
+        return sender(**vars(saved.get(scheme.settings)) | options)
+    usual_port = scheme.settings.port
     try:
         parts = urlsplit(address)
         if parts.path.strip("/"):
             raise ValueError("not an address")
-        host, port = parts.hostname or LOOPBACK, scheme.port if parts.port is None else parts.port
+        host, port = parts.hostname or LOOPBACK, usual_port if parts.port is None else parts.port
     except ValueError as error:
         raise ProtoposeError(
-            f"Cannot read the address in {text!r}. Write it as {name}://{LOOPBACK}:{scheme.port}."
+            f"Cannot read the address in {text!r}. Write it as {name}://{LOOPBACK}:{usual_port}."
         ) from error
     return sender(host, port, **options)
 

@@ -1,6 +1,7 @@
 """Keys for centre, pause and the resting face that work whichever program has the focus."""
 
 import sys
+from dataclasses import fields
 from typing import Any, Self
 
 from tracker.errors import ProtoposeError
@@ -16,6 +17,7 @@ class Hotkeys:
 
     def __init__(self, keys: HotkeySettings, controls: Controls) -> None:
         self.problem: str | None = None
+        self.summary = ""  # the keys that work, in words
         self._listener: Any = None
         wanted = ((keys.centre, controls.centre), (keys.pause, controls.toggle_pause))
         try:
@@ -29,6 +31,12 @@ class Hotkeys:
                 self.problem = f"The resting face has no hotkey, since {keys.rest} is taken."
             if actions:
                 self._listener = _LISTENERS.get(sys.platform, X11Listener)(actions)
+                self.summary = " ".join(
+                    f"{item.metadata['label']}: {text.strip().title()}."
+                    for item in fields(keys)
+                    if (text := getattr(keys, item.name)).strip()
+                    and not (item.name == "rest" and self.problem)
+                )
         except ProtoposeError as error:
             self.problem = str(error)
 

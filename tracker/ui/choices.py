@@ -22,6 +22,12 @@ class Choices:
     given: RunOptions
     edits: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def overrides(self) -> dict[str, Any]:
+        """The values from the command line that forms show in place of the saved ones."""
+        values = {name: getattr(self.given, name) for name in ("fov", "rotate", "smoothing")}
+        return {name: value for name, value in values.items() if value is not None}
+
     def with_feed(self, feed: Feed) -> "Choices":
         return self if feed == self.feed else Choices(feed, self.given)
 

@@ -22,13 +22,19 @@ _EDITOR_WIDTH = 176
 
 
 class Form(QWidget):
-    """An editor for each field, but those in `without`. `read` gives the section as it is now."""
+    """An editor for each field, but those in `without`. `read` gives the section as it is now.
+
+    A field that is in `overrides` shows that value, which is not saved unless the user edits it.
+    """
 
     edited = Signal(object)  # the section with the change made
+    override_edited = Signal(object)  # the new values of overridden fields, by name
 
-    def __init__(self, read: Callable[[], Section], without: Collection[str] = ()) -> None:
+    def __init__(
+        self, read: Callable[[], Section], without: Collection[str], overrides: Callable[[], dict[str, Any]]
+    ) -> None:
         super().__init__()
-        self._read = read
+        self._read, self._overrides = read, overrides
         self.editors: dict[str, QWidget] = {}
         self._setters: dict[str, Callable[[Any], None]] = {}
         grid = QGridLayout(self)
@@ -42,9 +48,10 @@ class Form(QWidget):
         self.reload()
 
     def reload(self) -> None:
+        values = vars(self._read()) | self._overrides()
         for name, show in self._setters.items():
             self.editors[name].blockSignals(True)
-            show(getattr(self._read(), name))
+            show(values[name])
             self.editors[name].blockSignals(False)
 
     def reset(self) -> None:
@@ -61,6 +68,8 @@ class Form(QWidget):
         return False
 
     def _edit(self, **changes: Any) -> None:
+        if overridden := {name: value for name, value in changes.items() if name in self._overrides()}:
+            self.override_edited.emit(overridden)
         if (section := replace(self._read(), **changes)) != self._read():
             self.edited.emit(section)
 

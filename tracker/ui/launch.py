@@ -12,7 +12,8 @@ from tracker.ui.qt import run_until_closed, start_qt
 
 
 def open_window(options: RunOptions) -> None:
-    for sender in build_senders(options):  # so that a mistake in one is reported in the terminal
+    settings = Settings()
+    for sender in build_senders(options, settings):  # so that a mistake in one is reported in the terminal
         sender.close()
     app = start_qt()
     if sys.platform == "darwin" and not options.source:
@@ -21,7 +22,7 @@ def open_window(options: RunOptions) -> None:
             Camera(find_camera()).close()
     from tracker.ui.window import Window
 
-    window = Window(Settings(), options)
+    window = Window(settings, options)
     try:
         run_until_closed(app, window)
     finally:

@@ -36,12 +36,16 @@ class Host(QObject):
     """The parts of the window that its panels may use: settings, engine and notices."""
 
     settings_changed = Signal(object)  # the new Section
+    override_edited = Signal(object)  # new values for some of `overrides`, by name
     output_failed = Signal(str)  # its table
     target_wanted = Signal(str)  # emit "hand" or "face" to change what is tracked
 
-    def __init__(self, settings: Settings, engine: Engine, notices: Notices) -> None:
+    def __init__(
+        self, settings: Settings, engine: Engine, notices: Notices, overrides: Callable[[], dict[str, Any]]
+    ) -> None:
         super().__init__()
         self.settings, self.engine, self.notices = settings, engine, notices
+        self.overrides = overrides  # what the command line gave in place of saved settings
         self.memory = MouseMemory()
 
     def confirm(self, warning: str, verb: str, action: Callable[[], object]) -> None:
@@ -119,7 +123,8 @@ class Panel(QWidget):
     def add_form(self, kind: type[Section], heading: str = "", without: Collection[str] = ()) -> Form:
         if heading:
             self.column.addWidget(theme.label(heading, "heading"))
-        form = Form(partial(self.host.settings.get, kind), without)
+        form = Form(partial(self.host.settings.get, kind), without, self.host.overrides)
+        form.override_edited.connect(self.host.override_edited)
         form.edited.connect(self.host.save)
         self.host.settings_changed.connect(
             lambda section: form.reload() if isinstance(section, kind) else None

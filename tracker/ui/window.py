@@ -64,8 +64,8 @@ class Window(QWidget):
         self.engine = Engine(
             Listener(self._changed.emit, self._said.emit, self._failed.emit, self._calibrated.emit)
         )
-        self.host = Host(settings, self.engine, self.notices)
         options, camera = options or RunOptions(), settings.get(CameraSettings)
+        self.host = Host(settings, self.engine, self.notices, lambda: self.choices.overrides)
         feed = feed or (Feed("other", options.source) if options.source else Feed("camera", camera.name))
         self.choices, self._target = Choices(feed, options), "face"
         self._saved = self._saved_options()
@@ -80,13 +80,14 @@ class Window(QWidget):
         self._failed.connect(self.host.output_failed)
         self._calibrated.connect(self._use_new_profile)
         self.host.settings_changed.connect(self._settings_changed)
+        self.host.override_edited.connect(self._edit_options)
         self.host.target_wanted.connect(self._use_target)
         self._clock = QTimer(self, interval=1000)
         self._clock.timeout.connect(lambda: self.status.measure(self.engine.monitor.frames))
         self._clock.start()
         QShortcut(QKeySequence("Ctrl+Q"), self).activated.connect(self._quit)
         for text in options.send:
-            self.engine.set_output(f"--send {text}", partial(open_destination, text))
+            self.engine.set_output(f"--send {text}", partial(open_destination, text, settings))
         self._listen_for_hotkeys()
         for index, problem in enumerate(settings.problems):
             self.notices.say(f"settings {index}", problem)
@@ -260,9 +261,11 @@ class Window(QWidget):
             self._listen_for_hotkeys()
         elif isinstance(section, CameraSettings | TrackingSettings):
             before, self._saved = self._saved, self._saved_options()
-            edits = {name: value for name, value in self._saved.items() if value != before[name]}
-            self.choices = self.choices.with_edits(**edits)
-            self._configure()
+            self._edit_options({name: value for name, value in self._saved.items() if value != before[name]})
+
+    def _edit_options(self, edits: dict[str, object]) -> None:
+        self.choices = self.choices.with_edits(**edits)
+        self._configure()
 
     def _saved_options(self) -> dict[str, object]:
         """The saved settings that are also options of a run."""

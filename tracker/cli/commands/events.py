@@ -75,14 +75,18 @@ def _measure(
     paths: list[Path], named: set[Path], near: float
 ) -> tuple[dict[Path, list["Measured"]], list[str]]:
     """A bad track does not stop the others. Another kind of table in a folder is no failure."""
+    from tracker.batch.records import RecordFinder
     from tracker.cli.terminal import tell
     from tracker.events.measuring import measure_file
     from tracker.plots.reading import NotATrackError
 
-    measured, failures = {}, []
+    measured, failures, records = {}, [], RecordFinder()
     for path in paths:
         try:
-            measured[path] = measure_file(path, near)
+            photographs = records.is_of_photographs(path)
+            measured[path] = measure_file(path, near, photographs=photographs)
+            if photographs:
+                tell(f"{path} is of unrelated photographs, so it has no events, times or speeds.")
         except ProtoposeError as error:
             if isinstance(error, NotATrackError) and path not in named:
                 tell(f"Passed over: {error}")

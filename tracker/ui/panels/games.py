@@ -1,28 +1,11 @@
 """The Games tab: opentrack."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from tracker.outputs.base import Output
 from tracker.outputs.opentrack import OpentrackSender
-from tracker.run.destinations import LOOPBACK, SCHEMES
-from tracker.settings import Section, setting
+from tracker.run.destination_settings import OpentrackSettings
 from tracker.ui.panel import OutputPanel
-
-
-@dataclass(frozen=True)
-class OpentrackSettings(Section):
-    """The `[opentrack]` table of the settings."""
-
-    table = "opentrack"
-    host: str = setting(LOOPBACK, "Address", hint=f"{LOOPBACK} is this computer.")
-    port: int = setting(SCHEMES["opentrack"].port, "Port", limits=(1, 65535))
-    hold: float = setting(
-        1.0, "Hold the view for", limits=(0, 60), unit="s", hint="When your face is hidden or out of view."
-    )
-    ease: float = setting(1.0, "Then centre it over", limits=(0, 10), unit="s")
-    follow_posture: bool = setting(
-        True, "Follow my posture", hint="The centre creeps after you as you settle into your chair."
-    )
 
 
 class GamesPanel(OutputPanel):

@@ -1,25 +1,12 @@
 """The Live2D tab: VTube Studio."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from tracker.avatar.sensitivity import Sensitivity
-from tracker.avatar.settings import SensitivitySettings
 from tracker.outputs.base import Output
-from tracker.run.destinations import LOOPBACK, SCHEMES
-from tracker.settings import setting
+from tracker.run.destination_settings import VtsSettings
 from tracker.ui.panel import OutputPanel
 from tracker.ui.panels.avatar import add_sensitivity_page
-
-
-@dataclass(frozen=True)
-class VtsSettings(SensitivitySettings):
-    """The `[vts]` table of the settings."""
-
-    table = "vts"
-    host: str = setting(LOOPBACK, "Address", hint=f"{LOOPBACK} is this computer.")
-    port: int = setting(SCHEMES["vts"].port, "Port", limits=(1, 65535))
-    mirror: bool = setting(True, "Move as in a mirror")
-    arkit: bool = setting(False, "Add ARKit's parameters", hint="For a model that is rigged to use them.")
 
 
 class Live2dPanel(OutputPanel):
