@@ -59,14 +59,16 @@ class Sitter:
             show=lambda view: setattr(self, "view", view),
             save=self.saved.update,
         )
-        self.aim, self.time, self.path = 0j, 0.0, []
+        self.aim, self.time, self.path, self.hand_yaw = 0j, 0.0, [], 0.0
         self.rest(1)
 
     def frame(self, channels=None, confidence=1.0):
         aim = self.aim + complex(*self.random.normal(0, self.noise, 2))
         face = self.settings.target == "face"
         pose = (
-            Pose(aim.real, -aim.imag, 0, 0, 0, 60) if face else Pose(0, 0, 0, -aim.real / 2, aim.imag / 2, 50)
+            Pose(aim.real, -aim.imag, 0, 0, 0, 60)
+            if face
+            else Pose(self.hand_yaw, 0, 0, -aim.real / 2, aim.imag / 2, 50)
         )
         self.time += 1 / 30
         pose = pose if confidence else None

@@ -277,3 +277,14 @@ def test_one_of_two_shut_eyes_opening_is_no_wink_and_a_snarl_is_no_open_mouth():
     user.make(WINK, 1)
     user.make(MOUTH | {"browDownLeft": 1, "browDownRight": 1}, 1)
     assert not user.desk.events
+
+
+@pytest.mark.parametrize("company", [{}, dict.fromkeys(SMILE, 0.22), dict.fromkeys(BROWS, 0.35)])
+@pytest.mark.parametrize("swing", [0, 2j, -10j, 12])
+def test_a_laugh_or_a_gasp_that_swings_the_head_is_no_click(company, swing):
+    """Either sign alone is innocent: brows rise with a wide mouth, and a quick user clicks as they arrive."""
+    user = Sitter()
+    user.turn(swing * 0.6, 0.2, company)
+    user.turn(swing, 0.2, MOUTH | company)
+    user.make(MOUTH | company, 1.5)
+    assert user.desk.events == ([] if company and abs(swing) > 5 else [DOWN, UP])

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from pointing import DOWN, UP, Sitter
 
 MIDDLE, PINCH, FIST = 960 + 540j, {"pinch": 1.0}, {"grab": 1.0}
@@ -70,3 +71,23 @@ def test_a_hand_that_comes_back_elsewhere_and_pinching_neither_jumps_nor_clicks(
     user.turn(20, 1, confidence=0)
     user.rest(1, PINCH)
     assert user.desk.at == MIDDLE and not user.desk.events
+
+
+@pytest.mark.parametrize(("yaw", "counts"), [(0, True), (-80, True), (120, False), (-175, False)])
+def test_a_hand_that_shows_its_back_is_busy_with_something_else(yaw, counts):
+    user = Sitter(target="hand")
+    user.hand_yaw = yaw
+    user.make(PINCH)
+    user.turn(10j, 1.5, {"twoFingers": 1.0})
+    assert user.desk.events[:3] == ([DOWN, UP, ("wheel", 1j)] if counts else [])
+
+
+def test_turning_a_pinched_hand_neither_presses_nor_drops():
+    user = Sitter(target="hand")
+    for user.hand_yaw in (170, 0):
+        user.rest(0.5, PINCH)
+    assert not user.desk.events
+    user.rest(0.3)
+    for user.hand_yaw in (0, 130):
+        user.rest(0.5, PINCH)
+    assert user.desk.events == [DOWN]

@@ -77,7 +77,7 @@ def easing(elapsed: float, time_constant: float) -> float:
 
 
 def off_camera(pose: Pose) -> float:
-    """Degrees between where the face points and the camera."""
+    """Degrees between where the face, or the palm, points and the camera."""
     yaw, pitch = math.radians(pose.yaw), math.radians(pose.pitch)
     along = (pose.x * math.sin(yaw) + pose.z * math.cos(yaw)) * math.cos(pitch) + pose.y * math.sin(pitch)
     return math.degrees(math.acos(min(max(along / math.hypot(*pose[3:]), -1.0), 1.0)))

@@ -27,6 +27,11 @@ _TALK_HOLD = 0.6  # seconds more for which a gesture must be held during talk
 # Under this confidence a face is partly covered. That is a hand, and no gesture counts, until it has lasted
 # for these seconds: then it is a mask.
 _UNCOVERED, _MASK_SECONDS = 0.8, 8.0
+# A laugh or a gasp throws the head about, and someone who clicks is aiming. So while the head is these steps
+# from its mean over these seconds, any other expression counts against a gesture, by this factor.
+_SWING, _SWING_SECONDS, _COMPANY = 3.5, 0.25, 2.0
+# Turned further from the camera, a hand hides its fingertips. One that is busy at the face is turned so.
+_PALM_TURN = 100.0  # degrees
 _WIDEST_GAP = 1.6  # palms
 _LEAST_HOLD = {"left_wink": 0.15, "right_wink": 0.15}  # eyes close a little apart in a natural blink
 
@@ -35,6 +40,7 @@ def levels(result: Result) -> dict[str, float]:
     """Each of the target's gestures, 0 to 1, for meters and thresholds; and what else bears on a click.
 
     "raw mouth" and its like are the movement alone, before the rest of the face is taken into account.
+    "beside mouth" and its like are the other expressions that a face at rest may add to that gesture.
     """
     if result.pose is None:
         return dict.fromkeys(GESTURES[result.target], 0.0)
@@ -43,12 +49,11 @@ def levels(result: Result) -> dict[str, float]:
         return sum(result.channels.get(name) or 0.0 for name in names) / len(names)
 
     if result.target == "hand":
-        return {
-            "pinch": mean("pinch"),
-            "two_fingers": mean("twoFingers"),
-            "fist": mean("grab"),
-            "gap": _gap(result),
-        }
+        found = {"fist": mean("grab"), "gap": _gap(result)}
+        shown = off_camera(result.pose) < _PALM_TURN
+        for name, channel in (("pinch", "pinch"), ("two_fingers", "twoFingers")):
+            found |= {name: shown * mean(channel), f"raw {name}": mean(channel)}
+        return found
 
     def both(name: str) -> float:
         return mean(f"{name}Left", f"{name}Right")
@@ -67,6 +72,8 @@ def levels(result: Result) -> dict[str, float]:
     found = {name: max(raw - against, 0.0) for name, (raw, against) in movements.items()}
     found |= {f"raw {name}": raw for name, (raw, _) in movements.items()}
     return found | {
+        "beside mouth": smile + brows,
+        "beside brows": smile + lips,
         "smile": smile,
         "pucker": mean("mouthPucker"),
         "eyes shut": (left + right) / 2,
@@ -127,9 +134,14 @@ class Gestures:
         self._relaxed = dict.fromkeys(self.bindings, 0.0)
         self._masked = dict.fromkeys(self.bindings, 0.0)  # seconds for which it was part of something else
         self._since: dict[str, float] = {}
+        self._mean_aim: complex | None = None
+        self._swinging = False
         self._in_talk: set[str] = set()  # those whose hold met with talk
 
-    def watch(self, strengths: Mapping[str, float], elapsed: float) -> None:
+    def watch(self, strengths: Mapping[str, float], aim: complex, elapsed: float) -> None:
+        mean_aim = aim if self._mean_aim is None else self._mean_aim
+        self._mean_aim = mean_aim + easing(elapsed, _SWING_SECONDS) * (aim - mean_aim)
+        self._swinging = abs(aim - self._mean_aim) > _SWING
         covered = bool(strengths.get("covered"))
         self._covered_for = min(
             max(self._covered_for + (elapsed if covered else -elapsed), 0), 2 * _MASK_SECONDS
@@ -148,8 +160,8 @@ class Gestures:
         """The gestures that end (False) and, only if `trusted`, those that begin (True)."""
         self.progress = 0.0
         for name, binding in self.bindings.items():
-            level = strengths[name]
-            raw = strengths.get(f"raw {name}", level)
+            raw = strengths.get(f"raw {name}", strengths[name])
+            level = strengths[name] - self._swinging * _COMPANY * strengths.get(f"beside {name}", 0.0)
             masked = level < binding.threshold <= raw and raw - level > _MASKED
             self._masked[name] = self._masked[name] + elapsed if masked else 0.0
             if raw < RELEASE * binding.threshold:
@@ -168,9 +180,8 @@ class Gestures:
             if self.talk.talking and name not in _LEAST_HOLD:
                 self._in_talk.add(name)
             hold += _TALK_HOLD * (name in self._in_talk)
-            if (
-                self.active is not None or self._hand_on_face or not trusted
-            ):  # brows often rise with a wide mouth
+            # Brows often rise with a wide mouth, so none begins while another is active.
+            if self.active is not None or self._hand_on_face or not trusted:
                 self._relaxed[name] = 0.0
             elif held < hold - 1e-6:
                 self.progress = max(self.progress, held / hold)

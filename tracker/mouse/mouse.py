@@ -161,7 +161,7 @@ class Mouse(Output):
             self._find(raw, centred)
         before, strengths = self._aim_filter.aim, levels(result)
         aim = self._aim_filter.update(raw, elapsed, self.settings.tremor)
-        self._clicking.gestures.watch(strengths, elapsed)
+        self._clicking.gestures.watch(strengths, aim, elapsed)
         self._lifted = strengths.get("fist", 0.0) > (_OPEN_HAND if self._lifted else _FIST)
         sure = result.confidence >= _SURE
         self._sure_for = self._sure_for + elapsed if sure and not self._lifted else 0.0

@@ -100,13 +100,13 @@ class Video(Source):
         origin, seconds, self._damaged, self._read_to = None, None, 0, 0.0
         for decoded in self._decoded():
             step = 0.0 if seconds is None else seconds + 1 / self.rate
-            if decoded.pts is None:
+            if (stamp := decoded.time) is None:
                 seconds = step
             else:
                 # The clock is set again where it runs backwards, as it does in joined recordings.
-                if origin is None or decoded.time - origin <= (seconds or 0.0):
-                    origin = decoded.time - step
-                seconds = decoded.time - origin
+                if origin is None or stamp - origin <= (seconds or 0.0):
+                    origin = stamp - step
+                seconds = stamp - origin
             yield Frame(self._upright(decoded), seconds)
         ended = seconds or 0.0
         if self.duration and self._read_to < self.duration - max(0.25, 3 / self.rate):
