@@ -13,6 +13,7 @@ from typing import Any, Protocol
 
 from tracker.batch.job import Job, Report
 from tracker.errors import ProtoposeError
+from tracker.support import threads
 
 _WORKER_BYTES = 600 * 2**20
 _ATTEMPTS = 2
@@ -37,7 +38,7 @@ def run_job(job: Job) -> Report:
 
 def usable_cores() -> int:
     """Those that we may run on, and have the memory for."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = threads.cores()
     with suppress(AttributeError, ValueError):  # Windows cannot say
         cores = min(cores, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _WORKER_BYTES)
     return max(cores, 1)

@@ -13,8 +13,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from tracker.cli import commands
+from tracker.cli.compiling_bar import CompilingBar
 from tracker.cli.secrets import hiding_secrets
 from tracker.errors import ProtoposeError
+from tracker.support.first_run import watching_compilation
 from tracker.support.libraries import explaining_missing_libraries
 
 if TYPE_CHECKING:
@@ -73,7 +75,7 @@ def main() -> None:
 
 def _run() -> None:
     try:
-        with explaining_missing_libraries():
+        with explaining_missing_libraries(), watching_compilation(CompilingBar().show):
             words = expand_wildcards(sys.argv[1:]) if os.name == "nt" else sys.argv[1:]
             build_app()(words, prog_name="protopose")
     except KeyboardInterrupt:

@@ -46,9 +46,10 @@ def inverse_corner(matrix: np.ndarray, size: int) -> np.ndarray:
             share = reduced[last, i] / reduced[last, last]
             for j in range(i + 1):
                 reduced[i, j] -= share * reduced[last, j]
-    corner = np.eye(size)
-    for row in corner:
-        solve_in_place(reduced[:size, :size].copy(), row)
+    corner = np.zeros((size, size))
+    for i in range(size):
+        corner[i, i] = 1
+        solve_in_place(reduced.copy(), corner[i])
     return corner
 
 

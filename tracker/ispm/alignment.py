@@ -16,7 +16,7 @@ from tracker.geometry.linear import solve_in_place
 from tracker.geometry.rotations import product, towards, turn
 from tracker.ispm.angles import read_rotation
 from tracker.ispm.catt import BASIS_CAMERAS, catt_of_cameras
-from tracker.support.compiled import kernel
+from tracker.support.compiled import inline_kernel, kernel
 
 _MAX_STEPS = 60
 _SETTLED = 2e-4  # a step that moves the landmarks by less than this share of their spread is the last
@@ -119,7 +119,7 @@ def read_view(
     return math.sqrt(squares / total)
 
 
-@kernel
+@inline_kernel
 def _spread(rays: np.ndarray, trust: np.ndarray) -> float:
     """The trusted sum of squares about the centroid; 0 for a point, a line or anything not finite."""
     total = x = y = xx = xy = yy = 0.0
@@ -132,7 +132,7 @@ def _spread(rays: np.ndarray, trust: np.ndarray) -> float:
     return xx + yy if xx * yy - xy * xy > _THINNEST * (xx + yy) ** 2 and xx + yy > 1e-18 * total else 0.0
 
 
-@kernel
+@inline_kernel
 def _shape(solid: np.ndarray, state: np.ndarray) -> np.ndarray:
     shape = np.zeros((3, solid.shape[2]))
     for k in range(len(solid)):
@@ -143,7 +143,7 @@ def _shape(solid: np.ndarray, state: np.ndarray) -> np.ndarray:
     return shape
 
 
-@kernel
+@inline_kernel
 def _linearise(
     solid: np.ndarray, trust: np.ndarray, rays: np.ndarray, state: np.ndarray, rows: np.ndarray
 ) -> float:
@@ -179,7 +179,7 @@ def _linearise(
     return cost
 
 
-@kernel
+@inline_kernel
 def _gram(rows: np.ndarray, normal: np.ndarray) -> None:
     """The lower triangle of `rows @ rows.T`."""
     for i in range(len(rows)):
@@ -190,7 +190,7 @@ def _gram(rows: np.ndarray, normal: np.ndarray) -> None:
             normal[i, k] = total
 
 
-@kernel
+@inline_kernel
 def _solve(normal: np.ndarray, damping: float, step: np.ndarray) -> float:
     """Solve a damped lower triangle whose last row is the right side. Return the predicted gain."""
     damped = normal.copy()
@@ -200,7 +200,7 @@ def _solve(normal: np.ndarray, damping: float, step: np.ndarray) -> float:
     return solve_in_place(damped, step)
 
 
-@kernel
+@inline_kernel
 def _advance(state: np.ndarray, step: np.ndarray, moved: np.ndarray) -> None:
     change = turn(step[0], step[1], step[2])
     for i in range(3):

@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from tracker.geometry.rotations import product, towards, turn
 from tracker.ispm.catt import BASIS_CAMERAS, catt_of_cameras
-from tracker.support.compiled import kernel
+from tracker.support.compiled import inline_kernel, kernel
 
 POLYNOMIAL_RANGE = math.radians(100)  # from the frontal view
 _DEGREE = 13
@@ -53,7 +53,7 @@ def fitted_polynomials() -> np.ndarray:
     return np.ascontiguousarray(np.linalg.lstsq(terms, labels, rcond=None)[0].T)
 
 
-@kernel
+@inline_kernel
 def read_rotation(catt: np.ndarray, polynomials: np.ndarray) -> np.ndarray:
     """The rotation (3, 3) at a CATT's viewing angles. Beyond the polynomials' range they are exact."""
     camera = _unpack(catt)

@@ -9,7 +9,7 @@ import numpy as np
 
 from tracker.prototypes.model import ACROSS, DOWN, SAMPLES, SIDE, Model
 from tracker.prototypes.pyramid import Pyramid
-from tracker.support.compiled import kernel
+from tracker.support.compiled import inline_kernel, kernel
 
 _F = np.float32
 _RAMP_ENERGY = _F(ACROSS @ ACROSS)
@@ -86,7 +86,7 @@ def place_cells(
         out.cells[FACING, i] = (nx * x + ny * y + nz) / length if near > 0 else _F(0)
 
 
-@kernel
+@inline_kernel
 def sample_grids(
     pyramid: Pyramid,
     level: int,
@@ -164,7 +164,7 @@ def sample_cells(pyramid: Pyramid, level: int, cells: np.ndarray, relight: bool,
                 seen[i, j] = gain * (seen[i, j] - mean - tilt_x * ACROSS[j] - tilt_y * DOWN[j])
 
 
-@kernel
+@inline_kernel
 def render_cells(model: Model, weights: np.ndarray, cells: np.ndarray, relight: bool, out: Evidence) -> None:
     """Fill `expected` and `moments`: I_0 + sum b_j DI_j (4.2). `weights` is one level's (parts, M)."""
     base, textures, expected = model.base, model.textures, out.expected
@@ -200,7 +200,7 @@ def render_cells(model: Model, weights: np.ndarray, cells: np.ndarray, relight: 
         out.moments[i, 0], out.moments[i, 1], out.moments[i, 2], out.moments[i, 3] = energy, xx, xy, yy
 
 
-@kernel
+@inline_kernel
 def compare_cells(cells: np.ndarray, relight: bool, noise: float, out: Evidence) -> None:
     """Fill the rest of `cells`. With `relight` each cell judges its own noise; without, it is `noise`."""
     found = out.cells

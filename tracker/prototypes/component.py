@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.prototypes.pyramid import Pyramid
-from tracker.support.compiled import kernel
+from tracker.support.compiled import inline_kernel, kernel
 
 _F = np.float32
 _NOISE = 0.02  # the variance of a label's error, as a share of the labels' own
@@ -65,7 +65,7 @@ def describe(
     return features
 
 
-@kernel
+@inline_kernel
 def _sample(pyramid: Pyramid, points: np.ndarray, rotation: np.ndarray, position: np.ndarray) -> np.ndarray:
     """Grey levels at points (3, n) of the model. Beyond the image, its edge repeats."""
     height, width, count = pyramid.layout[0, 1], pyramid.layout[0, 2], points.shape[1]
@@ -121,7 +121,7 @@ class AnalysisMap:
         return _analyse(self._features, self._labels, self._inverse, self.count, features, labels)
 
 
-@kernel
+@inline_kernel
 def _regress(
     prototypes: np.ndarray, inverse: np.ndarray, count: int, features: np.ndarray
 ) -> tuple[np.ndarray, float]:

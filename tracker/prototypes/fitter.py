@@ -26,7 +26,7 @@ from tracker.prototypes.cells import (
 )
 from tracker.prototypes.model import SAMPLES, Model, State
 from tracker.prototypes.pyramid import Pyramid
-from tracker.support.compiled import kernel
+from tracker.support.compiled import inline_kernel, kernel
 
 _F = np.float32
 _OUTLIER = 4.0  # squared standard deviations at which a cell's weight halves
@@ -50,9 +50,9 @@ class Search(NamedTuple):
     damping: float = 1e-4  # Levenberg-Marquardt's factor on the diagonal
     caution: float = 0.0  # on coarse levels, the precision that holds shape weights; turns get 100 times it
     joint: bool = False  # each level's steps also heed what the level above it last saw
+    at_once: bool = False  # every step looks at all the levels, in place of going from coarse to fine
 
 
-@kernel
 def match(model: Model, pyramid: Pyramid, state: State, search: Search, out: Evidence) -> np.ndarray:
     """Improve `state` in place. Returns the last step's (6 + K, 6 + K) precision of the unknowns."""
     return match_levels(model, pyramid, state, search, out, search.coarsest, search.finest)
@@ -64,22 +64,31 @@ def match_levels(
 ) -> np.ndarray:
     """Part of a match, from level `first` down to `last`. The next part carries on with the same `out`."""
     precision = np.zeros((6 + len(state.shape), 6 + len(state.shape)))
-    for level in range(first, last - 1, -1):
-        lo, hi = model.starts[level], model.starts[level + 1]
-        cells = lo + np.nonzero(model.worth[lo:hi])[0]
-        heeded = lo + np.nonzero(model.worth[lo : model.starts[min(level + 1, search.coarsest) + 1]])[0]
-        caution = search.caution if level > search.finest else 0.0
+    starts, worth = model.starts, model.worth
+    for top in range(first, first - 1 if search.at_once else last - 1, -1):
+        bottom, above = last if search.at_once else top, min(top + 1, search.coarsest)
+        heeded = worthy_cells(worth, starts[bottom], starts[(above if search.joint else top) + 1])
+        caution = search.caution if bottom > search.finest else 0.0
         for step in range(search.steps):
-            look(model, pyramid, state, level, cells, step == 0, search, out)
-            if (
-                descend(model, state, heeded if search.joint else cells, search, caution, out, precision)
-                < search.settled
-            ):
+            for level in range(bottom, top + 1):
+                cells = worthy_cells(worth, starts[level], starts[level + 1])
+                look(model, pyramid, state, level, cells, step == 0, search, out)
+            if descend(model, state, heeded, search, caution, out, precision) < search.settled:
                 break
     return precision
 
 
 @kernel
+def worthy_cells(worth: np.ndarray, lo: int, hi: int) -> np.ndarray:
+    """Those of cells lo to hi that are looked at."""
+    cells, count = np.empty(hi - lo, np.int64), 0
+    for i in range(lo, hi):
+        if worth[i]:
+            cells[count], count = i, count + 1
+    return cells[:count]
+
+
+@inline_kernel
 def look(
     model: Model,
     pyramid: Pyramid,
@@ -101,7 +110,7 @@ def look(
     compare_cells(cells, search.relight, search.noise, out)
 
 
-@kernel
+@inline_kernel
 def _fit_texture(model: Model, weights: np.ndarray, cells: np.ndarray, search: Search, out: Evidence) -> None:
     """Least squares for one level's b (parts, M), under its unit prior."""
     parts, count = weights.shape
@@ -142,7 +151,7 @@ def _fit_texture(model: Model, weights: np.ndarray, cells: np.ndarray, search: S
             weights[part, m] = right[part, m]
 
 
-@kernel
+@inline_kernel
 def cell_variance(model: Model, state: State, shape: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """How far the model itself may have each cell wrong, in samples squared.
 
@@ -168,7 +177,7 @@ def cell_variance(model: Model, state: State, shape: np.ndarray, cells: np.ndarr
     return variance
 
 
-@kernel
+@inline_kernel
 def cell_jacobian(model: Model, state: State, cells: np.ndarray, out: Evidence) -> np.ndarray:
     """(6 + K, 2, len(cells)): how each unknown moves each cell, in samples across and down."""
     n, rotation, placed, posed = len(cells), state.rotation, out.placed, out.posed
@@ -207,6 +216,16 @@ def cell_jacobian(model: Model, state: State, cells: np.ndarray, out: Evidence) 
 
 
 @kernel
+def columns_of(found: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Some cells' columns of `Evidence.cells`, as far as FACING. The first two rows are their shifts."""
+    columns = np.empty((FACING + 1, len(cells)), _F)
+    for entry in range(FACING + 1):
+        for row, i in enumerate(cells):
+            columns[entry, row] = found[entry, i]
+    return columns
+
+
+@inline_kernel
 def cell_trust(found: np.ndarray, variance: np.ndarray, shifts: np.ndarray, robust: bool) -> np.ndarray:
     """(3, n): xx, xy, yy of the inverse covariance of each cell's shift, from the image and the model.
 
@@ -232,7 +251,7 @@ def cell_trust(found: np.ndarray, variance: np.ndarray, shifts: np.ndarray, robu
     return trust
 
 
-@kernel
+@inline_kernel
 def shape_prior(model: Model, shape: np.ndarray) -> np.ndarray:
     """(K,): the precision that, at these weights, pulls towards rest as hard as the prior does."""
     precision = np.empty(len(shape))
@@ -245,7 +264,7 @@ def shape_prior(model: Model, shape: np.ndarray) -> np.ndarray:
     return precision
 
 
-@kernel
+@inline_kernel
 def descend(
     model: Model,
     state: State,
@@ -258,10 +277,7 @@ def descend(
     """Take one step on the evidence of `cells`. Returns how far it moved them: RMS, in samples."""
     n, count = len(cells), 6 + len(state.shape)
     jacobian = cell_jacobian(model, state, cells, out)
-    found = np.empty((FACING + 1, n), _F)
-    for entry in range(FACING + 1):
-        for row, i in enumerate(cells):
-            found[entry, row] = out.cells[entry, i]
+    found = columns_of(out.cells, cells)
     left = found[SHIFT_X : SHIFT_Y + 1].copy()
     step, shape, pulled = np.zeros(count), state.shape.copy(), np.empty((2, n), _F)
     flat_jacobian, flat_pulled, flat_left = (
@@ -321,7 +337,7 @@ def descend(
     return np.sqrt(moved / weights)
 
 
-@kernel
+@inline_kernel
 def _add_typical_shift(found: np.ndarray, variance: np.ndarray) -> None:
     typical, total = 0.0, 1e-12
     for i in range(len(variance)):
@@ -359,9 +375,9 @@ def scores(regions: np.ndarray, worth: np.ndarray, found: np.ndarray) -> np.ndar
     """
     weights, result = worth * found[FACING] ** 2, np.empty(len(regions))
     weighted = weights * found[LIKENESS]
-    for row, region in enumerate(regions):
-        total = _long_dot(region, weights)
-        result[row] = _long_dot(region, weighted) / total if total > _LEAST_SEEN else np.nan
+    for row in range(len(regions)):
+        total = _long_dot(regions[row], weights)
+        result[row] = _long_dot(regions[row], weighted) / total if total > _LEAST_SEEN else np.nan
     return result
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import Delaunay
 
-from tracker.support.compiled import kernel
+from tracker.support.compiled import inline_kernel, kernel
 
 SIDE = 8
 SAMPLES = SIDE * SIDE
@@ -64,7 +64,7 @@ def mesh_rays(mesh: np.ndarray, modes: np.ndarray, chosen: np.ndarray, state: St
     return rays_of(bent_points(mesh, modes, state.shape, chosen), state.rotation, state.position)
 
 
-@kernel
+@inline_kernel
 def bent_points(mesh: np.ndarray, modes: np.ndarray, weights: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """(len(chosen), 3): some points of a mesh (V, 3), moved by its weighted modes (K, V, 3)."""
     points = np.empty((len(chosen), 3))
@@ -77,7 +77,7 @@ def bent_points(mesh: np.ndarray, modes: np.ndarray, weights: np.ndarray, chosen
     return points
 
 
-@kernel
+@inline_kernel
 def rays_of(points: np.ndarray, rotation: np.ndarray, position: np.ndarray) -> np.ndarray:
     """(n, 2): x / z and y / z of points (n, 3) in a pose."""
     rays, seen = np.empty((len(points), 2)), np.empty(3)

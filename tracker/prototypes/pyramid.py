@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.geometry.lens import Lens
-from tracker.support.compiled import kernel
+from tracker.support.compiled import inline_kernel, kernel
 
 _BLUR = 0.55  # the blur that samples are given, in units of their spacing
 _FINEST = 0.85  # the least number of pyramid pixels between samples, if the image has them
@@ -80,7 +80,7 @@ def _luma(row: np.ndarray, x: int) -> np.float32:
     return np.float32(0.114) * blue + np.float32(0.587) * green + np.float32(0.299) * red
 
 
-@kernel
+@inline_kernel
 def _grey_row(
     above: np.ndarray, below: np.ndarray, channels: int, step: int, near: int, far: int, out: np.ndarray
 ) -> None:
@@ -101,7 +101,7 @@ def _grey_row(
             out[x] = quarter * (_luma(above, i) + _luma(above, j) + _luma(below, i) + _luma(below, j))
 
 
-@kernel
+@inline_kernel
 def _halve(source: np.ndarray, source_width: int, out: np.ndarray, height: int, width: int) -> None:
     for y in range(height):
         above, below = source[2 * y * source_width :], source[(2 * y + 1) * source_width :]
@@ -110,7 +110,7 @@ def _halve(source: np.ndarray, source_width: int, out: np.ndarray, height: int, 
             row[x] = np.float32(0.25) * (above[2 * x] + above[2 * x + 1] + below[2 * x] + below[2 * x + 1])
 
 
-@kernel
+@inline_kernel
 def _blur(source: np.ndarray, height: int, width: int, side: np.float32, out: np.ndarray) -> None:
     """A three-tap blur each way, with weight `side` on each neighbour."""
     if width == 0:

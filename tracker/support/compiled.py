@@ -19,14 +19,30 @@ _PACKAGE = Path(__file__).parents[1]
 _FAST = {"reassoc", "contract", "arcp", "nsz"}
 # Without inlining, a kernel calls one copy of another when fresh and a second when cached, which round apart.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": _FAST, "forceinline": True}
+_OPTIONS["no_cfunc_wrapper"] = True  # no kernel is passed as a value
+KERNEL_SIZES: dict[str, int] = {}  # of the bytecode, by name: a guide to how long each takes to compile
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Numba's `njit`, cached if there is anywhere at all to write."""
+    KERNEL_SIZES[kernel_name(function)] = len(function.__code__.co_code)
+    return _jit(function)
+
+
+def inline_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that is pasted into its callers. With one caller it compiles sooner, as one function."""
+    return _jit(function, inline="always")
+
+
+def kernel_name(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__name__}"
+
+
+def _jit(function: Callable[..., Any], **options: Any) -> Any:
     folder, usual = cache_folder(), _numba.CACHE_DIR
     _numba.CACHE_DIR = folder or ""  # read now, so other users of Numba are not affected
     try:
-        return numba.njit(cache=folder is not None, **_OPTIONS)(function)
+        return numba.njit(cache=folder is not None, **_OPTIONS, **options)(function)
     finally:
         _numba.CACHE_DIR = usual
 

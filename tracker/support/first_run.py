@@ -1,26 +1,41 @@
-"""Saying why the first run after an installation is slow."""
+"""Telling the user why the first run after an installation is slow, and how far it has got."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
-from numba.core import event
+COMPILING = "Compiling for this computer, which is done only once."
+Watcher = Callable[[float | None], object]
+
+_watchers: list[Watcher] = []
 
 
-class _FirstCompilation(event.Listener):
-    """A listener that tells of Numba's first compilation, and of no other."""
+@contextmanager
+def watching_compilation(watcher: Watcher) -> Iterator[None]:
+    """While a tracker is compiled, `watcher` is given the share that is done, and at the end None."""
+    _watchers.append(watcher)
+    try:
+        yield
+    finally:
+        _watchers.remove(watcher)
 
-    def __init__(self, tell: Callable[[str], object]) -> None:
-        self._tell, self._told = tell, False
 
-    def on_start(self, _: event.Event) -> None:
-        if not self._told:
-            self._told = True
-            self._tell("Compiling for this computer. That takes up to a minute, and is done only once.")
-
-    def on_end(self, _: event.Event) -> None:
-        pass
+def report_compilation(share: float | None) -> None:
+    for watcher in list(_watchers):
+        watcher(share)
 
 
 def announcing_compilation(tell: Callable[[str], object]) -> AbstractContextManager[object]:
-    """Tell the user, once, if Numba has to compile something that is not in its cache."""
-    return event.install_listener("numba:compile", _FirstCompilation(tell))
+    """Tell the user, once, if Numba has to compile anything that is not in its cache."""
+    from numba.core import event  # not above, as `protopose --help` watches too
+
+    untold = [COMPILING]
+
+    class FirstCompilation(event.Listener):
+        def on_start(self, _: event.Event) -> None:
+            while untold:
+                tell(untold.pop())
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    return event.install_listener("numba:compile", FirstCompilation())

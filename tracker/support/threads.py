@@ -1,5 +1,6 @@
-"""Keeping BLAS on one thread. Its pool gains nothing on matrices this small, and spins afterwards."""
+"""Counting cores, and keeping BLAS on one. Its pool gains nothing on small matrices, and spins afterwards."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,6 +9,11 @@ from functools import cache
 from threadpoolctl import ThreadpoolController
 
 _lock, _holders, _limit = threading.Lock(), [], ExitStack()  # type: ignore[var-annotated]
+
+
+def cores() -> int:
+    """Those that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @cache

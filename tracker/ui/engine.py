@@ -17,6 +17,7 @@ from tracker.run.builder import Run, build_source, same_source
 from tracker.run.options import RunOptions
 from tracker.sources.base import Source
 from tracker.sources.live import Paced
+from tracker.support.first_run import watching_compilation
 from tracker.tracking.result import Result
 from tracker.ui.monitor import Monitor
 
@@ -66,6 +67,7 @@ class Engine:
         self.phase: Phase = "starting"
         self.source: Source | None = None
         self.run: Run | None = None  # what built the tracker
+        self.compiled: float | None = None  # the share of the tracker, while it is being compiled
         self.guide: Guide | None = None
         self.coverage = ""  # what the calibration has seen so far
         self._listener = listener
@@ -131,10 +133,12 @@ class Engine:
         self._lock.notify()
 
     def _work(self) -> None:
-        from tracker.support.first_run import announcing_compilation
-
-        with announcing_compilation(partial(self._listener.say, "tracker")):
+        with watching_compilation(self._show_compilation):
             self._serve()
+
+    def _show_compilation(self, share: float | None) -> None:
+        self.compiled = share
+        self._listener.changed()
 
     def _serve(self) -> None:
         while True:

@@ -1,7 +1,7 @@
 """A widget that shows images: BGR, or premultiplied BGRA."""
 
 import numpy as np
-from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -22,6 +22,7 @@ class Picture(QWidget):
         self.setMinimumSize(160, 120)
         self._image: QImage | None = None
         self._words = ""
+        self._progress: float | None = None
 
     def fitting(self, width: int, height: int) -> tuple[int, int]:
         """The size in the screen's pixels at which such an image is shown."""
@@ -30,13 +31,17 @@ class Picture(QWidget):
         return max(size.width(), 1), max(size.height(), 1)
 
     def show_image(self, image: np.ndarray) -> None:
+        if self._image is None:
+            self.setAccessibleDescription("")
         self._pixels = pixels = np.ascontiguousarray(image)  # the QImage does not own them
         height, width = pixels.shape[:2]
         self._image = QImage(pixels.data, width, height, pixels.strides[0], _FORMATS[pixels.shape[2]])
         self.update()
 
-    def show_words(self, words: str) -> None:
-        self._image, self._words = None, words
+    def show_words(self, words: str, progress: float | None = None) -> None:
+        """With `progress`, from 0 to 1, there is a bar under the words."""
+        self._image, self._words, self._progress = None, words, progress
+        self.setAccessibleDescription(words if progress is None else f"{words} {progress:.0%}")
         self.update()
 
     def paintEvent(self, _: QPaintEvent) -> None:
@@ -45,6 +50,10 @@ class Picture(QWidget):
                 painter.setPen(theme.MUTED)
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect().adjusted(24, 0, -24, 0), flags, self._words)
+                if self._progress is not None:
+                    left, top, width = self.width() / 4, self.height() / 2 + 36, self.width() / 2
+                    painter.fillRect(QRectF(left, top, width, 6), theme.TRACK)
+                    painter.fillRect(QRectF(left, top, width * self._progress, 6), theme.ACCENT)
                 return
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(self._place(self._image), self._image)

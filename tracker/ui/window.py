@@ -17,6 +17,7 @@ from tracker.run.hotkeys import Hotkeys
 from tracker.run.options import RunOptions
 from tracker.settings import CameraSettings, HotkeySettings, Section, Settings, TrackingSettings
 from tracker.sources.live import Paced
+from tracker.support.first_run import COMPILING
 from tracker.ui import panels, theme
 from tracker.ui.choices import Choices
 from tracker.ui.engine import Engine, Feed, Listener
@@ -304,7 +305,7 @@ class Window(QWidget):
         if sight is None:
             state, words = _IDLE[engine.phase]
             self.status.show_state(state, good=False)
-            self.preview.show_words(words)
+            self.preview.show_words(words if engine.compiled is None else COMPILING, engine.compiled)
             self.pose.show_pose(None, ())
             self.bars.rest()
             self.prompts.refresh()

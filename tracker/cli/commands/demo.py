@@ -40,7 +40,7 @@ def demo(
     from tracker.sources.live import Paced
 
     given = options.run_options(context, fov=DEMO.fov if fov is None else fov)
-    tell("Tracking a photograph that moves in a known way. The first run also compiles the tracker.")
+    tell("Tracking a photograph that moves in a known way.")
     clip = replace(DEMO, fov=given.fov or DEMO.fov)
     source = Paced(ClipSource(clip)) if realtime else ClipSource(clip)
     score = Score(clip)

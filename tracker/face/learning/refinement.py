@@ -20,17 +20,17 @@ from tracker.prototypes.fitter import (
     cell_jacobian,
     cell_trust,
     cell_variance,
-    descend,
-    look,
+    columns_of,
+    match_levels,
     shape_prior,
+    worthy_cells,
 )
 from tracker.prototypes.model import Model, State
-from tracker.prototypes.pyramid import Pyramid
 from tracker.support.compiled import kernel
 from tracker.support.threads import one_thread
 from tracker.tracking.zero import Zero
 
-_REGISTER = Search(steps=2)
+_REGISTER = Search(steps=2, at_once=True)
 _AT_REST = 0.08  # a smaller shape weight is taken for a trick of the light, and left to the texture
 
 
@@ -79,7 +79,8 @@ def _adjust(
     ]
     for row, (keyframe, state) in enumerate(zip(keyframes, states, strict=True)):
         guided = MeasureGuide.of(keyframe.measures - geometry.measures, degrees_turned(state)).on(model)
-        _sight(guided, keyframe.pyramid, state, _REGISTER, evidence, seen, row)
+        match_levels(guided, keyframe.pyramid, state, _REGISTER, evidence, 1, 0)
+        _sight(guided, state, evidence, seen, row)
         seen.moves[row, 3] *= not keyframe.stored
         seen.disagreements[row] = small_turn(state.rotation, keyframe.taught_rotation)
 
@@ -108,20 +109,11 @@ def _adjust(
 
 
 @kernel
-def _sight(
-    model: Model, pyramid: Pyramid, state: State, search: Search, out: Evidence, seen: Sightings, row: int
-) -> None:
-    """Fit a keyframe on both fine levels at once, and write its row of `seen`."""
-    cells = np.nonzero(model.worth[: model.starts[2]])[0]
-    precision = np.zeros((seen.jacobians.shape[1], seen.jacobians.shape[1]))
-    for step in range(search.steps):
-        for level in range(2):
-            lo, hi = model.starts[level], model.starts[level + 1]
-            look(model, pyramid, state, level, lo + np.nonzero(model.worth[lo:hi])[0], step == 0, search, out)
-        if descend(model, state, cells, search, 0.0, out, precision) < search.settled:
-            break
-    jacobian, found = cell_jacobian(model, state, cells, out), out.cells[:, cells]
-    trust = cell_trust(found, cell_variance(model, state, state.shape, cells), found[:2], True)
+def _sight(model: Model, state: State, out: Evidence, seen: Sightings, row: int) -> None:
+    """Write the row of `seen` for a keyframe that has just been matched on both fine levels."""
+    cells = worthy_cells(model.worth, model.starts[0], model.starts[2])
+    jacobian, found = cell_jacobian(model, state, cells, out), columns_of(out.cells, cells)
+    trust = cell_trust(found, cell_variance(model, state, state.shape, cells), found, True)
     x, y, z = state.position[0], state.position[1], state.position[2]
     for at, i in enumerate(cells):
         a = np.sqrt(trust[0, at] + np.float32(1e-9))  # trust = [[a, 0], [b, c]] [[a, b], [0, c]]

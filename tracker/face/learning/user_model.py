@@ -212,6 +212,7 @@ def _blank_model(geometry: Geometry) -> Model:
 @kernel
 def sample_all(model: Model, pyramid: Pyramid, state: State, out: Evidence) -> None:
     """Fill `out.seen` on every level."""
-    place_cells(model, state.rotation, state.position, state.shape, 0, model.starts[-1], out)
+    place_cells(model, state.rotation, state.position, state.shape, model.starts[0], model.starts[-1], out)
+    relight = np.bool_(True)  # a literal would have its own copy compiled
     for level in range(len(model.starts) - 1):
-        sample_cells(pyramid, level, np.arange(model.starts[level], model.starts[level + 1]), True, out)
+        sample_cells(pyramid, level, np.arange(model.starts[level], model.starts[level + 1]), relight, out)
