@@ -4,6 +4,7 @@ import wave
 from fractions import Fraction
 
 import cv2
+import hands
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -12,6 +13,7 @@ from PIL import Image
 from rigs import REFUSED, no_such_file, numbered, write_image, write_video
 
 from tracker import ProtoposeError
+from tracker.sources.continuity import are_unrelated
 from tracker.sources.opening import open_source
 
 
@@ -241,3 +243,15 @@ def test_a_playlist_on_disk_cannot_open_a_connection(tmp_path, name, playlist):
 def test_a_stream_s_password_is_never_shown(unused_port):
     with pytest.raises(ProtoposeError, match=re.escape(f"http://127.0.0.1:{unused_port}/...: {REFUSED}")):
         open_source(f"http://me:secret@127.0.0.1:{unused_port}/a?key=secret")
+
+
+def test_frames_of_a_quick_movement_are_a_video_and_shuffled_they_are_not():
+    """A hand that sweeps to and fro as it opens and closes, at 10 frames a second."""
+    phases = np.arange(16) * 0.22
+    poses = [
+        hands.REST._replace(x=14 * np.sin(a), roll=45 * np.cos(a), yaw=30 * np.sin(2 * a)) for a in phases
+    ]
+    shapes = [hands.OPEN + np.sin(a) ** 2 * (hands.FIST - hands.OPEN) for a in phases]
+    frames = [hands.render(pose, shape) for pose, shape in zip(poses, shapes, strict=True)]
+    assert not are_unrelated(16, frames.__getitem__)
+    assert are_unrelated(16, lambda index: frames[index * 7 % 16])

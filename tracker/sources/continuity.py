@@ -1,4 +1,7 @@
-"""Telling a video's frames from unrelated photographs: a frame is the one before it, moved a little."""
+"""Telling a video's frames from unrelated photographs: a frame is the one before it, moved a little.
+
+A movement too quick to follow shows in another way: it carries on, so the third frame is further off still.
+"""
 
 from collections.abc import Callable
 
@@ -11,6 +14,8 @@ _NOISE = 3.0  # grey levels
 # Unexplained detail is 0 for a perfect match and 1 for none. Its median is under 0.15 in real video, and
 # about 1 between portraits of different people, even before the same backdrop.
 _MOST_UNEXPLAINED = 0.4
+# The difference across two steps over that across the larger: about 1 among photographs, and 1.3 in movement.
+_ONWARD = 1.2
 
 
 def are_unrelated(count: int, read: Callable[[int], np.ndarray | None]) -> bool:
@@ -19,8 +24,11 @@ def are_unrelated(count: int, read: Callable[[int], np.ndarray | None]) -> bool:
     breaks = joins = 0
     for index in firsts:
         if (first := read(index)) is not None and (second := read(index + 1)) is not None:
-            broken = first.shape != second.shape or _unexplained(first, second) > _MOST_UNEXPLAINED
-            breaks, joins = breaks + broken, joins + (not broken)
+            joined = first.shape == second.shape and (
+                _unexplained(first, second) <= _MOST_UNEXPLAINED
+                or (index + 2 < count and _carries_on(first, second, read(index + 2)))
+            )
+            breaks, joins = breaks + (not joined), joins + joined
         if max(breaks, joins) > len(firsts) / 2:
             break
     return breaks >= max(joins, 1)
@@ -39,6 +47,14 @@ def _unexplained(first: np.ndarray, second: np.ndarray) -> float:
     one, other, window = _detail(first), _detail(moved), (_WINDOW, _WINDOW)
     shares = cv2.blur((one - other) ** 2, window) / (cv2.blur(one**2 + other**2, window) + 2 * _NOISE**2)
     return float(shares[_BORDER:-_BORDER, _BORDER:-_BORDER].max())
+
+
+def _carries_on(first: np.ndarray, second: np.ndarray, third: np.ndarray | None) -> bool:
+    """Whether the second image lies on the way from the first to the third."""
+    if third is None or third.shape != first.shape:
+        return False
+    a, b, c = (cv2.GaussianBlur(_thumbnail(x).astype(np.float32), (0, 0), 2) for x in (first, second, third))
+    return bool(np.abs(a - c).mean() > _ONWARD * max(np.abs(a - b).mean(), np.abs(b - c).mean()))
 
 
 def _thumbnail(image: np.ndarray) -> np.ndarray:
