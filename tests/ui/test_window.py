@@ -1,4 +1,5 @@
 import signal
+import time
 import tomllib
 from dataclasses import replace
 
@@ -358,3 +359,33 @@ def test_a_form_shows_the_option_in_force_until_that_is_edited(user, camera, con
     user.wait(lambda: window.engine.run and window.engine.run.about()["options"]["smoothing"] == 4)
     window.panels["Settings"].reset.click()
     assert lens.editors["fov"].text() == "Not set" and window.choices.overrides == {}
+
+
+def test_the_rows_of_a_long_list_and_of_the_file_dialog_are_large_and_in_view(user, tmp_path, monkeypatch):
+    from PySide6.QtWidgets import QFileDialog, QTreeView
+
+    from tracker.ui import theme
+    from tracker.ui.panel import choose_file
+
+    choice = theme.Choice()
+    choice.addItems(list("abcdefghijklmn"))
+    choice.move(100, 450)  # where there is room neither above nor below
+    choice.show()
+    user.wait(choice.windowHandle().isExposed)
+    user.xdotool("mousemove", 120, 470, "click", 1)
+    view, until = choice.view(), time.monotonic() + 0.5
+    user.wait(lambda: view.isVisible() and time.monotonic() > until)
+    assert choice.currentIndex() == 0  # the click that opened it chose nothing
+    assert view.viewport().height() >= 14 * 40 and choice.screen().geometry().contains(
+        view.window().geometry()
+    )
+    choice.hidePopup()
+    choice.close()
+
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "a.mp4").touch()
+    choose_file(user.open(), "Video", "Videos (*.mp4)", print)
+    files = user.window.findChild(QFileDialog).findChild(QTreeView)
+    user.wait(lambda: files.model().rowCount(files.rootIndex()))
+    assert files.visualRect(files.model().index(0, 0, files.rootIndex())).height() >= 40
+    files.window().close()

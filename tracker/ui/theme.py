@@ -47,7 +47,8 @@ QPushButton:focus {{ border-color: {text}; }}
 QPushButton::menu-indicator {{ image: none; width: 0; }}
 QComboBox, QAbstractSpinBox, QLineEdit {{ min-height: {inside}px; }}
 QComboBox {{ combobox-popup: 0; }}
-QComboBox QAbstractItemView::item {{ min-height: {target}px; }}
+QComboBox QAbstractItemView::item, QFileDialog QAbstractItemView::item {{ min-height: {target}px; }}
+QFileDialog QToolButton {{ background: {muted}; }}
 QMenu::item {{ min-height: {target}px; padding: 0 18px; }}
 QMenu::item:selected {{ background: {track}; }}
 QScrollBar {{ background: {background}; border-radius: 7px; }}
@@ -121,6 +122,16 @@ class Choice(QComboBox):
         super().__init__(maxVisibleItems=14)
         self.setItemDelegate(QStyledItemDelegate(self))  # the usual one ignores the style sheet
         self.setMinimumHeight(TARGET)
+
+    def showPopup(self) -> None:
+        """Qt keeps the list above or below the box, where a long one would scroll. This may cover the box."""
+        super().showPopup()
+        view, screen = self.view(), self.screen().availableGeometry()
+        box = view.window().geometry()
+        rows = view.sizeHintForRow(0) * min(self.count(), self.maxVisibleItems())
+        box.setHeight(min(box.height() - view.viewport().height() + rows, screen.height()))
+        box.moveBottom(min(box.bottom(), screen.bottom()))
+        view.window().setGeometry(box)
 
 
 class Switch(QCheckBox):
