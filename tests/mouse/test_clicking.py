@@ -288,3 +288,17 @@ def test_a_laugh_or_a_gasp_that_swings_the_head_is_no_click(company, swing):
     user.turn(swing, 0.2, MOUTH | company)
     user.make(MOUTH | company, 1.5)
     assert user.desk.events == ([] if company and abs(swing) > 5 else [DOWN, UP])
+
+
+def test_a_yawn_or_a_doze_with_the_eyes_shut_is_no_click_and_a_blink_spoils_none():
+    user = Sitter()
+    user.rest(3, BLINK)
+    user.make(BLINK | MOUTH, 3)
+    user.rest(0.2, MOUTH)
+    user.rest(2, BLINK | MOUTH)
+    user.make(MOUTH, 1)
+    assert not user.desk.events
+    user.rest(0.2, MOUTH)
+    user.rest(0.2, BLINK | MOUTH)
+    user.make(MOUTH, 0.1)
+    assert user.desk.events == [DOWN, UP]

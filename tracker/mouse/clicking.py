@@ -9,14 +9,14 @@ from tracker.mouse.actions import Actions
 from tracker.mouse.aiming import HeadAim
 from tracker.mouse.device import PointerDevice
 from tracker.mouse.dwell import TILES, Dwell, HiddenPalette, palette_box, tile_at
-from tracker.mouse.gestures import Gestures
+from tracker.mouse.gestures import SHUT, Gestures
 from tracker.mouse.keyboard import ScreenKeyboard
 from tracker.mouse.screens import Rect
 from tracker.mouse.settings import KEY_ACTIONS, LEFT_CLICKS, MouseSettings
 
 COMMANDS = ("pause", "centre", "dwell", "move", "set up")  # for the mouse itself
 _JUST_NOW = 0.7  # seconds
-_TALKING, _SHUT = 0.15, 0.8  # levels of the mouth and the eyes at which a dwell waits
+_TALKING = 0.15  # the level of the mouth at which a dwell waits
 
 
 @dataclass
@@ -122,7 +122,7 @@ class Clicking:
             if binding.action == "scroll" and self._settings.target == "hand":
                 self.actions.scroll_origin = None
         if trusted and self._seen and self.actions.scroll_origin is None and not self.gestures.active:
-            watched = 0.0 if strengths.get("eyes shut", 0.0) > _SHUT else elapsed  # someone may doze off
+            watched = 0.0 if strengths.get("eyes shut", 0.0) > SHUT else elapsed  # someone may doze off
             self._rest(strengths.get("raw mouth", 0.0) > _TALKING or self.gestures.talk.talking, watched)
         else:
             self.dwell.disarm()

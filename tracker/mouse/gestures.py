@@ -32,6 +32,7 @@ _UNCOVERED, _MASK_SECONDS = 0.8, 8.0
 _SWING, _SWING_SECONDS, _COMPANY = 3.5, 0.25, 2.0
 # Turned further from the camera, a hand hides its fingertips. One that is busy at the face is turned so.
 _PALM_TURN = 100.0  # degrees
+SHUT, _BLINK_SECONDS = 0.8, 0.35  # eyes that are shut for longer belong to a yawn or a doze
 _WIDEST_GAP = 1.6  # palms
 _LEAST_HOLD = {"left_wink": 0.15, "right_wink": 0.15}  # eyes close a little apart in a natural blink
 
@@ -123,7 +124,7 @@ class Gestures:
         self._watched = {*bindings, "fist", *(["gap"] if "pinch" in bindings else [])}
         self._means: dict[str, float] = {}
         self.changing = False  # whether one is being made or let go just now
-        self._covered_for, self._hand_on_face = 0.0, False
+        self._covered_for, self._shut_for, self._hand_on_face = 0.0, 0.0, False
         self.talk = TalkDetector()
         self.forget()
 
@@ -147,6 +148,7 @@ class Gestures:
             max(self._covered_for + (elapsed if covered else -elapsed), 0), 2 * _MASK_SECONDS
         )
         self._hand_on_face = covered and self._covered_for < _MASK_SECONDS
+        self._shut_for = self._shut_for + elapsed if strengths.get("eyes shut", 0.0) > SHUT else 0.0
         self.talk.update(strengths.get("lips", 0.0), elapsed, deliberate=self.active is not None)
         self.changing, share = False, easing(elapsed, _CHANGE_SECONDS)
         for name, level in strengths.items():
@@ -159,6 +161,7 @@ class Gestures:
     ) -> Iterator[tuple[str, bool]]:
         """The gestures that end (False) and, only if `trusted`, those that begin (True)."""
         self.progress = 0.0
+        trusted = trusted and not self._hand_on_face and self._shut_for <= _BLINK_SECONDS
         for name, binding in self.bindings.items():
             raw = strengths.get(f"raw {name}", strengths[name])
             level = strengths[name] - self._swinging * _COMPANY * strengths.get(f"beside {name}", 0.0)
@@ -181,10 +184,10 @@ class Gestures:
                 self._in_talk.add(name)
             hold += _TALK_HOLD * (name in self._in_talk)
             # Brows often rise with a wide mouth, so none begins while another is active.
-            if self.active is not None or self._hand_on_face or not trusted:
+            if self.active is not None or not trusted:
                 self._relaxed[name] = 0.0
-            elif held < hold - 1e-6:
-                self.progress = max(self.progress, held / hold)
+            elif held < hold - 1e-6 or self._shut_for:
+                self.progress = max(self.progress, held / hold if held < hold else 1.0)
             else:
                 self.active, self._relaxed[name] = name, 0.0
                 yield name, True
