@@ -170,7 +170,7 @@ def main() -> None:
     within = np.hypot(*truth[:, :2].T) < 45
     errors, deviations = np.abs(means - truth)[within, :2], deviations[within, :2]
     print(f"On held-out hands, tilted up to 45 degrees, the median error is {np.median(errors):.1f}.")
-    for most in (4, 5, 6, 7, 8):
+    for most in (4, 5, 5.5, 6, 7):
         given = errors[deviations < most]
         share, right = given.size / errors.size, np.mean(given < 10)
         print(f"Deviation under {most}: {share:.0%} of the angles, of which {right:.1%} are within 10.")

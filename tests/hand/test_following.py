@@ -59,14 +59,23 @@ def test_an_open_hand_is_placed(right):
 
 @pytest.mark.parametrize("right", [True, False])
 def test_yaw_and_pitch_are_right_or_absent(right):
-    errors = []
+    given = []
     for yaw, pitch in ((0, 0), (20, 0), (-20, 0), (40, 0), (-40, 0), (0, 25), (0, -25), (0, 45), (30, -30)):
         row = follow([hands.render(REST._replace(yaw=yaw, pitch=pitch), right=right)] * 8)[-1].as_dict()
-        errors += [
-            row[name] - true for name, true in (("yaw", yaw), ("pitch", pitch)) if row[name] is not None
+        given += [
+            (row[name], true) for name, true in (("yaw", yaw), ("pitch", pitch)) if row[name] is not None
         ]
         assert row["z"] == pytest.approx(REST.z, rel=0.08)
-    assert len(errors) >= 9 and np.abs(errors).max() < 10
+    assert all(abs(found - true) < 10 and found * true > 0 for found, true in given)
+    assert len(given) >= 5  # of the nine that have a sign
+
+
+def test_a_turning_hand_has_most_of_its_angles_and_none_that_is_wrong():
+    tilts = 38 * np.exp(1j * np.linspace(0, 2 * np.pi, 120))  # 60 degrees a second
+    results = follow([hands.render(REST._replace(yaw=tilt.real, pitch=tilt.imag)) for tilt in tilts])
+    found = np.array([[each.as_dict()[name] for name in ("yaw", "pitch")] for each in results], float)
+    given, truth = np.isfinite(found), np.column_stack([tilts.real, tilts.imag])
+    assert given.mean() > 0.5 and np.abs(found - truth)[given].max() < 10 and (found * truth)[given].min() > 0
 
 
 @pytest.mark.parametrize(("yaw", "shape"), [(180, OPEN), (0, FIST), (0, PINCH)])

@@ -7,13 +7,15 @@ import numpy as np
 from tracker.hand.fit import HandFit
 from tracker.hand.tilt import Tilt
 
-_MOST_DEVIATION = 6.0  # degrees; an angle that may be further off than this is not reported
+_MOST_DEVIATION = 5.5  # degrees; an angle that may be further off than this is not reported
+_SURE_SIGN = 1.5  # nor is one within this many deviations of 0
 _FACING = 0.4  # the cosine of the widest tilt for which the networks were taught
 _OPEN = 1.55  # a finger's measure; under this the palm may be cupped, which looks like a tilt
 _PINCHING = 0.25  # and so it may over this level of a pinch
-_LAG_SECONDS = 0.1  # by which smoothing leaves a turning hand's tilt behind
+_LABEL_NOISE = 2.0  # degrees between two labels of a still hand, apart from the error that they share
+_STALE, _TILTING_WAIT = 1.5, 0.06  # a hand that may have tilted by these degrees is labelled this soon
 _FINGERS = ("index", "middle", "ring", "little")
-_TILT_SECONDS, _DISTANCE_SECONDS = 0.05, 0.25  # to ease in a new label's
+_TILT_SECONDS, _DISTANCE_SECONDS = 0.02, 0.25  # to ease in a new label's
 _HIDDEN_DEGREES = 150.0  # of tilt that may hide in a whole change of the hand's outline
 _MOST_DRIFT = 0.25  # of the log distance, from a closed hand's label
 
@@ -26,10 +28,10 @@ class Attitude:
     """
 
     def __init__(self, tilt: Tilt, fit: HandFit) -> None:
-        self._log_distance = self._correction = self._age = 0.0
+        self._log_distance = self._correction = 0.0
         self._tilt, self._outline = tilt, _outline(fit)
         self._normal: np.ndarray | None = None
-        self._was_open = False
+        self._was_open, self._doubt = False, 1e6  # square degrees: of `_tilt`, from noise and movement
         self.teach(tilt, fit)
         self._log_distance, self._correction = self._target, 0.0
 
@@ -39,10 +41,13 @@ class Attitude:
 
     def teach(self, tilt: Tilt, fit: HandFit) -> None:
         """Take a new label's `tilt`. Call it after `carry` on the label's frame."""
-        # Two labels of a still hand differ too, so a turn must also show in the outline.
-        turned = min(math.degrees(math.dist(tilt.normal, self._tilt.normal)), 3 * self.staleness(fit))
-        self._speed = turned / max(self._age, _LAG_SECONDS)
-        self._tilt, self._outline, self._age = tilt, _outline(fit), 0.0
+        # A Kalman filter, so that the labels of a still hand are averaged and those of a turning one are not.
+        doubt = self._doubt + (2 * self._staleness(fit)) ** 2
+        share = doubt / (doubt + _LABEL_NOISE**2)
+        normal = self._tilt.normal + share * (tilt.normal - self._tilt.normal)
+        variances = self._tilt.variances + share * (tilt.variances - self._tilt.variances)
+        self._tilt = Tilt(normal / math.sqrt(normal @ normal), variances, tilt.distance)
+        self._doubt, self._outline = (1 - share) * doubt, _outline(fit)
         self._open = min(fit.keyframe.measures[name] for name in _FINGERS) > _OPEN
         self._open &= bool(fit.channels[0] < _PINCHING)
         position, rotation = fit.state.position, fit.state.rotation
@@ -58,7 +63,6 @@ class Attitude:
 
     def carry(self, zoom: float, elapsed: float) -> None:
         """`zoom` is the change of log distance that was seen since the last frame."""
-        self._age += elapsed
         step = self._correction * -math.expm1(-elapsed / _DISTANCE_SECONDS)
         self._log_distance, self._correction = self._log_distance + zoom + step, self._correction - step
 
@@ -76,18 +80,24 @@ class Attitude:
         return np.array([[b * z - c * y, a, x], [c * x - a * z, b, y], [a * y - b * x, c, z]])
 
     def unknown(self, fit: HandFit) -> tuple[str, ...]:
-        """The names of the angles that may be more than about 10 degrees off."""
+        """The names of the angles that may be more than 10 degrees off, or of the wrong sign."""
         if not (self._open and self._facing) or self._normal is None:
             return "yaw", "pitch"
-        lag = math.degrees(math.dist(self._normal, self._tilt.normal)) + self._speed * (
-            self._age / 2 + _LAG_SECONDS
-        )
-        deviations = np.sqrt(self._tilt.variances + self.staleness(fit) ** 2 + lag**2).tolist()
+        lag = math.degrees(math.dist(self._normal, self._tilt.normal))
+        deviations = np.sqrt(self._tilt.variances + self._staleness(fit) ** 2 + lag**2).tolist()
+        x, y, z = self._normal.tolist()
+        angles = {"yaw": math.atan2(x, z), "pitch": math.atan2(y, math.hypot(x, z))}
         return tuple(
-            name for name, each in zip(("yaw", "pitch"), deviations, strict=True) if each > _MOST_DEVIATION
+            name
+            for (name, angle), deviation in zip(angles.items(), deviations, strict=True)
+            if deviation > min(_MOST_DEVIATION, abs(math.degrees(angle)) / _SURE_SIGN)
         )
 
-    def staleness(self, fit: HandFit) -> float:
+    def teacher_interval(self, fit: HandFit) -> float:
+        """Seconds that may pass between labels, for the tilt's sake."""
+        return _TILTING_WAIT if self._open and self._facing and self._staleness(fit) > _STALE else math.inf
+
+    def _staleness(self, fit: HandFit) -> float:
         """Degrees by which the hand may have tilted since the label."""
         return _HIDDEN_DEGREES * math.sqrt(max(1 - abs(np.vdot(self._outline, _outline(fit))) ** 2, 0.0))
 

@@ -27,10 +27,9 @@ _LONGEST_GAP = 0.5  # seconds; after more, nothing is assumed of the last frame
 _MOMENTUM = 0.8
 _DARK, _LIT = 20.0, 45.0  # the range of grey levels on and around the hand
 _EASING = 0.06  # seconds to ease in a new keyframe's turn
-_STALE_TILT, _TILTING_WAIT = 2.5, 0.15  # a hand that may have tilted by these degrees is labelled this soon
 _NO_CLICK, _NO_POINTING = 0.5, 0.2  # confidences: too low to click on, and too low to point with
 # The heel's ray is given a tiny deviation: with a larger one, the PoseFilter makes slow aiming jerky.
-_DEVIATIONS = np.array([0.03, 0.03, 0.012, 0.002, 0.002, 0.6])  # radians and cm, about the line of sight
+_DEVIATIONS = np.array([0.003, 0.003, 0.012, 0.002, 0.002, 0.6])  # radians and cm, about the line of sight
 
 
 class HandFollower:
@@ -87,8 +86,7 @@ class HandFollower:
     ) -> HandFit | None:
         """The fit, if it is good enough; else the teacher's answer on this same frame."""
         wait = teacher_interval(fit, self._fitted_channels)
-        tilting = _TILTING_WAIT if self._attitude.staleness(fit) > _STALE_TILT else math.inf
-        if seconds - self._taught_at < min(wait, self._recheck_after, tilting):
+        if seconds - self._taught_at < min(wait, self._recheck_after, self._attitude.teacher_interval(fit)):
             return fit
         self.taught, held = True, fit.palm_score >= HELD
         pixels = (
