@@ -135,7 +135,7 @@ def serve(name, *arguments):
 def track(video, task):
     """As a user of MediaPipe would write it."""
     answer, capture = landmarker(task), cv2.VideoCapture(video)
-    with Path("a.csv").open("w", newline="") as file:
+    with Path("baseline.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         while (image := capture.read()[1]) is not None:
             seconds = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
