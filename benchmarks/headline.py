@@ -108,7 +108,9 @@ def main() -> None:
         own(arguments, "--prepare", folder)
         if "first" in arguments.only:
             os.environ["NUMBA_CACHE_DIR"] = str(folder / "compiled")
-            print(f"{'The first run, on a photograph':42}{measure([*PROTOPOSE, *COMMANDS[-1].split()], folder)}")
+            print(
+                f"{'The first run, on a photograph':42}{measure([*PROTOPOSE, *COMMANDS[-1].split()], folder)}"
+            )
         if "commands" in arguments.only:
             report_commands(folder, arguments)
         if "live" in arguments.only:

@@ -103,6 +103,7 @@ def windowed(source: Watched, sender: TimedSender, minimised: bool) -> None:
     from PySide6.QtCore import QTimer
 
     from tracker.ui.engine import Feed
+    from tracker.ui.panel import WindowSettings
     from tracker.ui.window import Window
 
     class Given(Feed):
@@ -110,7 +111,8 @@ def windowed(source: Watched, sender: TimedSender, minimised: bool) -> None:
             return source
 
     with TemporaryDirectory() as folder:
-        window = Window(Settings(Path(folder) / "settings.toml"), feed=Given("other", "benchmark"))
+        (settings := Settings(Path(folder) / "settings.toml")).put(WindowSettings(welcome=False))
+        window = Window(settings, feed=Given("other", "benchmark"))
         window.engine.set_output("benchmark", lambda: sender)
         window.showMinimized() if minimised else window.show()
         timer = QTimer(interval=2000)

@@ -15,7 +15,7 @@ def recording(path, codec, start=0):
     """One second of grey, with a beep from 0.5 s. Its clock begins at `start` seconds."""
     with av.open(str(path), "w") as file:
         video, sound = file.add_stream("libx264", 30), file.add_stream(codec, RATE, layout="mono")
-        video.width = video.height = 64
+        video.codec_context.width = video.codec_context.height = 64
         for index in range(30):
             frame = av.VideoFrame.from_ndarray(np.full((64, 64, 3), 99, np.uint8))
             frame.pts = 30 * start + index

@@ -1,7 +1,7 @@
 """The mesh and head axes drawn over a frame, and the expression bars' values."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from tracker.face.template import MESH_POINTS, load_face
-from tracker.support.compiled import kernel
+from tracker.support.compiled import inline_kernel, kernel
 from tracker.tracking.result import Result
 
 Colour = tuple[int, int, int]  # RGB
@@ -20,11 +20,12 @@ ACCENT, WARNING = (72, 219, 196), (255, 190, 92)
 # Each angle has the colour of the axis that it turns about.
 ANGLE_COLOURS = {"yaw": (126, 226, 122), "pitch": (255, 128, 124), "roll": (112, 180, 255)}
 
-_MESH_COLOUR, _MESH_OPACITY = (170, 255, 240), 0.36
-_AXIS_CM = 6.0
+_MESH_COLOUR, _MESH_OPACITY = (170, 255, 240), 92  # of 256
+# In cm: the head's origin, and tips to the user's left, up and forward on the axes of pitch, yaw and roll.
+_AXES = np.array([[0.0, 0, 0], [6, 0, 0], [0, -6, 0], [0, 0, -9]])
 _SHIFT = 4  # OpenCV takes fixed-point pixels with this many bits of fraction
 _NOSE_TIP, _MID_PALM = 4, 9
-_FINGERS = [[0, *range(first, first + 4)] for first in (1, 5, 9, 13, 17)] + [[5, 9, 13, 17]]
+_FINGERS = [np.r_[0, first : first + 4] for first in (1, 5, 9, 13, 17)] + [np.array([5, 9, 13, 17])]
 FACE_BARS = {
     "Blink": "eyeBlink",
     "Eyes wide": "eyeWide",
@@ -71,39 +72,44 @@ def bars(channels: Mapping[str, float | None], *, further: bool = False) -> list
 
 def marked(image: np.ndarray, result: Result, size: tuple[int, int], *, marks: bool = True) -> np.ndarray:
     """A BGR copy of the frame, scaled to `size` (width, height), with the tracking drawn on it."""
-    scale = np.array(size) / image.shape[1::-1]
-    picture = cv2.resize(image, size, interpolation=cv2.INTER_AREA if scale[0] < 0.5 else cv2.INTER_LINEAR)
-    for each in result.everyone if marks else ():
-        _mark(picture, each, scale)
+    picture = np.empty((size[1], size[0], 3), np.uint8)
+    draw_marked(picture, image, result.everyone if marks else (), size[0])
     return picture
+
+
+def draw_marked(canvas: np.ndarray, image: np.ndarray, results: Iterable[Result], width: int) -> None:
+    """The same, in the first `width` columns of a contiguous `canvas`. Marks may spill into the rest."""
+    size, scale = (width, len(canvas)), np.array([width / image.shape[1], len(canvas) / len(image)])
+    cv2.resize(image, size, canvas[:, :width], 0, 0, cv2.INTER_AREA if scale[0] < 0.5 else cv2.INTER_LINEAR)
+    for result in results:
+        _mark(canvas, result, scale)
 
 
 def _mark(picture: np.ndarray, result: Result, scale: np.ndarray) -> None:
     if result.pose is None or (landmarks := result.landmarks) is None:
         return
     points = (landmarks + 0.5) * scale - 0.5
-    weight = 1 + int(np.ptp(points, axis=0).max() > 260)
+    fixed = _fixed(points)
+    weight = 1 + int(max(cv2.boundingRect(fixed)[2:]) > 260 << _SHIFT)
     if len(points) >= MESH_POINTS:
         _draw_mesh(picture, np.ascontiguousarray(points, np.float64), *_mesh())
-        lines, anchor = list(load_face().spec["outlines"].values()), _NOSE_TIP
+        lines, anchor = _outlines(), _NOSE_TIP
     else:
         lines, anchor, weight = _FINGERS, _MID_PALM, weight + 1
-    fixed = _fixed(points)
-    cv2.polylines(picture, [fixed[line] for line in lines], False, ACCENT[::-1], 1, cv2.LINE_AA, _SHIFT)
+    cv2.polylines(
+        picture, [fixed.take(line, 0) for line in lines], False, ACCENT[::-1], 1, cv2.LINE_AA, _SHIFT
+    )
     if result.lens is not None:
-        position, rotation = result.pose.position, result.pose.rotation
-        # To the user's left, up and forward: the axes of pitch, yaw and roll.
-        tips = position + _AXIS_CM * rotation.T * np.array([[1], [-1], [-1.5]])
-        arms = (result.lens.project(tips) - result.lens.project(position)) * scale
-        start = fixed[anchor].tolist()
-        for arm, name in zip(arms, ("pitch", "yaw", "roll"), strict=True):
-            end, colour = _fixed(points[anchor] + arm).tolist(), ANGLE_COLOURS[name][::-1]
+        pixels = result.lens.project(result.pose.position + _AXES.dot(result.pose.rotation.T))
+        start, *ends = _fixed(points[anchor] + (pixels - pixels[0]) * scale).tolist()
+        for end, name in zip(ends, ("pitch", "yaw", "roll"), strict=True):
+            colour = ANGLE_COLOURS[name][::-1]
             cv2.line(picture, start, end, colour, weight + 1, cv2.LINE_AA, _SHIFT)
             cv2.circle(picture, end, (weight + 2) << _SHIFT, colour, -1, cv2.LINE_AA, _SHIFT)
 
 
 def _fixed(points: np.ndarray) -> np.ndarray:
-    return np.round(np.clip(points, -1e5, 1e5) * (1 << _SHIFT)).astype(np.int32)
+    return np.rint(np.minimum(np.maximum(points, -1e5), 1e5) * (1 << _SHIFT)).astype(np.int32)
 
 
 @kernel
@@ -116,26 +122,43 @@ def _draw_mesh(
     """
     shown = np.zeros(len(edges), np.bool_)
     for index in range(len(triangles)):
-        a, b, c = points[triangles[index, 0]], points[triangles[index, 1]], points[triangles[index, 2]]
-        if (b[0] - a[0]) * (c[1] - a[1]) > (b[1] - a[1]) * (c[0] - a[0]):
+        a, b, c = triangles[index, 0], triangles[index, 1], triangles[index, 2]
+        x, y = points[a, 0], points[a, 1]
+        if (points[b, 0] - x) * (points[c, 1] - y) > (points[b, 1] - y) * (points[c, 0] - x):
             for side in range(3):
                 shown[edges_of[index, side]] = True
-    for index in range(len(edges)):
-        a, b = points[edges[index, 0]], points[edges[index, 1]]
-        long = 0 if abs(b[0] - a[0]) >= abs(b[1] - a[1]) else 1  # the axis to step along
-        if not shown[index] or a[long] == b[long]:
+    levels, sides, strides = picture.reshape(-1), picture.shape[1::-1], (3, 3 * picture.shape[1])
+    for index in range(len(edges)):  # each is stepped along its long axis
+        a, b = edges[index, 0], edges[index, 1]
+        long = 0 if abs(points[b, 0] - points[a, 0]) >= abs(points[b, 1] - points[a, 1]) else 1
+        start, end, short = points[a, long], points[b, long], 1 - long
+        if not shown[index] or start == end:
             continue
-        slope = (b[1 - long] - a[1 - long]) / (b[long] - a[long])
-        first, last = math.ceil(min(a[long], b[long])), math.ceil(max(a[long], b[long]))
-        for along in range(max(first, 0), min(last, picture.shape[1 - long])):
-            exact = a[1 - long] + slope * (along - a[long])
-            below = math.floor(exact)
-            for across in range(max(below, 0), min(below + 2, picture.shape[long])):
-                share = _MESH_OPACITY * (1 - abs(across - exact))
-                x, y = (across, along) if long else (along, across)
-                for channel in range(3):
-                    level = picture[y, x, channel]
-                    picture[y, x, channel] = int(level + share * (_MESH_COLOUR[2 - channel] - float(level)))
+        slope = (points[b, short] - points[a, short]) / (end - start)
+        offset, step, aside, room = (
+            points[a, short] - slope * start,
+            strides[long],
+            strides[short],
+            sides[short],
+        )
+        for along in range(max(math.ceil(min(start, end)), 0), min(math.ceil(max(start, end)), sides[long])):
+            exact = offset + slope * along
+            if 0 <= exact < room - 1:
+                at, share = along * step + int(exact) * aside, int(_MESH_OPACITY * (exact - int(exact)))
+                _tint(levels, at, _MESH_OPACITY - share)
+                _tint(levels, at + aside, share)
+
+
+@inline_kernel
+def _tint(levels: np.ndarray, at: int, share: int) -> None:
+    for channel in range(3):
+        place = np.uint64(at + channel)
+        levels[place] += (share * (_MESH_COLOUR[2 - channel] - np.int64(levels[place]))) >> 8
+
+
+@cache
+def _outlines() -> list[np.ndarray]:
+    return [np.array(line) for line in load_face().spec["outlines"].values()]
 
 
 @cache

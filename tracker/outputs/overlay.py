@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from tracker.outputs import marks
 from tracker.outputs.base import PictureOutput
-from tracker.outputs.side_panel import draw_panels, draw_tag
+from tracker.outputs.side_panel import draw_panels, draw_tag, panels_width
 from tracker.outputs.video import VideoWriter
 from tracker.tracking.result import Result
 
@@ -49,12 +48,14 @@ def overlay(image: np.ndarray, result: Result, seated: Sequence[Result | None] =
     height, width = image.shape[:2]
     scale = min(min(max(height, _HEIGHTS[0]), _HEIGHTS[1]) / height, _WIDEST / width)
     size = max(2 * round(width * scale / 2), 2), max(2 * round(height * scale / 2), 2)
-    panels = draw_panels(seated or result.everyone, max(size[1], _HEIGHTS[0]))
-    picture = marks.marked(image, result, size)
+    seated, height = seated or result.everyone, max(size[1], _HEIGHTS[0])
+    canvas = np.empty((height, size[0] + panels_width(len(seated), height), 3), np.uint8)
+    top = (height - size[1]) // 2
+    canvas[:top] = canvas[top + size[1] :] = 0
+    band = canvas[top : top + size[1]]
+    marks.draw_marked(band, image, result.everyone, size[0])
     for each in result.everyone:
         if each.face is not None and (points := each.landmarks) is not None:
-            draw_tag(picture, each, scale * points[:, 0].mean(), scale * points[:, 1].min())
-    spare = len(panels[0]) - size[1]
-    if spare:
-        picture = cv2.copyMakeBorder(picture, spare // 2, spare // 2, 0, 0, cv2.BORDER_CONSTANT)
-    return cv2.hconcat([picture, *panels])
+            draw_tag(band[:, : size[0]], each, scale * points[:, 0].mean(), scale * points[:, 1].min())
+    draw_panels(canvas[:, size[0] :], seated)
+    return canvas

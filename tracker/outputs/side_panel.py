@@ -1,7 +1,8 @@
 """The overlay video's panels of angles and expression bars, and the tags that tie them to faces."""
 
+import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -32,12 +33,21 @@ class _Gauge(NamedTuple):
     bar_y: float
 
 
-def draw_panels(seated: Sequence[Result | None], height: int) -> list[np.ndarray]:
-    """BGR columns of this height. One or two faces have a column each, and more share them, in brief."""
-    if len(seated) <= _MOST_FULL_PANELS:
-        return [_full_panel(result, height) for result in seated]
-    columns = [seated[n : n + _BRIEF_TO_A_COLUMN] for n in range(0, len(seated), _BRIEF_TO_A_COLUMN)]
-    return [_brief_panels(column, height) for column in columns]
+def panels_width(faces: int, height: int) -> int:
+    """One or two faces have a column each, and more share them, in brief."""
+    columns = faces if faces <= _MOST_FULL_PANELS else math.ceil(faces / _BRIEF_TO_A_COLUMN)
+    return columns * 2 * round(_WIDTH * height / _HEIGHT / 2)
+
+
+def draw_panels(area: np.ndarray, seated: Sequence[Result | None]) -> None:
+    """Fill a BGR area, whose width is `panels_width`."""
+    width = panels_width(1, len(area))
+    for n in range(area.shape[1] // width):
+        panel = _SidePanel(area[:, n * width : (n + 1) * width])
+        if len(seated) <= _MOST_FULL_PANELS:
+            _draw_full(panel, seated[n])
+        else:
+            _draw_brief(panel, seated[n * _BRIEF_TO_A_COLUMN :][:_BRIEF_TO_A_COLUMN])
 
 
 def draw_tag(picture: np.ndarray, result: Result, x: float, y: float) -> None:
@@ -51,55 +61,63 @@ def _name(result: Result) -> str:
     return f"Face {result.face}" + (f": {result.person[:_LONGEST_NAME]}" if result.person else "")
 
 
-def _angles(result: Result) -> list[tuple[str, float | None, Colour]]:
+def _angles(result: Result) -> list[tuple[float | None, Colour]]:
     pose = result.pose
     return [
-        (name.capitalize(), pose[index] if pose and name not in result.unknown else None, colour)
+        (pose[index] if pose and name not in result.unknown else None, colour)
         for index, (name, colour) in enumerate(marks.ANGLE_COLOURS.items())
     ]
 
 
-def _full_panel(result: Result | None, height: int) -> np.ndarray:
+@cache
+def _full_gauges(labels: tuple[str, ...]) -> tuple[_Gauge, ...]:
+    """Those of the three angles, the position, and the bars with these labels."""
+    tops = [
+        _Gauge(name.capitalize(), 59 + 42 * n, _MARGIN + 2, 75 + 42 * n)
+        for n, name in enumerate(marks.ANGLE_COLOURS)
+    ]
+    rows = [_Gauge(label, 210 + 17 * n, 120, 210 + 17 * n) for n, label in enumerate(labels)]
+    return *tops, _Gauge("x y z", 183, None, 0), *rows
+
+
+def _draw_full(panel: "_SidePanel", result: Result | None) -> None:
     if result is None:
-        return _blank(height, ())
+        panel.clear(())
+        return
     angles, bars = _angles(result), marks.bars(result.channels, further=True)
-    tops = [_Gauge(name, 59 + 42 * n, _MARGIN + 2, 75 + 42 * n) for n, (name, _, _) in enumerate(angles)]
-    rows = [_Gauge(bar.label, 210 + 17 * n, 120, 210 + 17 * n) for n, bar in enumerate(bars)]
-    panel = _SidePanel(_blank(height, (*tops, _Gauge("x y z", 183, None, 0), *rows)).copy())
+    gauges = _full_gauges(tuple(bar.label for bar in bars))
+    panel.clear(gauges)
     panel.heading(result, 25)
-    for gauge, (_, angle, colour) in zip(tops, angles, strict=True):
+    for gauge, (angle, colour) in zip(gauges, angles, strict=False):
         panel.angle(gauge, angle, colour, _RIGHT, gauge.label_y - 3, 22)
     pose = result.pose
     place = f"{pose.x:+.1f}  {pose.y:+.1f}  {pose.z:.1f} cm" if pose else "-"
     panel.number(place, _RIGHT, 183, 12, marks.TEXT)
-    for gauge, bar in zip(rows, bars, strict=True):
+    for gauge, bar in zip(gauges[len(angles) + 1 :], bars, strict=True):
         panel.expression(gauge, bar)
-    return panel.image
 
 
-def _brief_panels(seated: Sequence[Result | None], height: int) -> np.ndarray:
+def _draw_brief(panel: "_SidePanel", seated: Sequence[Result | None]) -> None:
     pitch, labels = _HEIGHT // _BRIEF_TO_A_COLUMN, (*map(str.capitalize, marks.ANGLE_COLOURS), *_BRIEF_BARS)
     shown = {seat * pitch: result for seat, result in enumerate(seated) if result is not None}
     rows = {
         top: [_Gauge(label, top + 33 + 15 * n, 120, top + 33 + 15 * n) for n, label in enumerate(labels)]
         for top in shown
     }
-    panel = _SidePanel(_blank(height, tuple(gauge for each in rows.values() for gauge in each)).copy())
+    panel.clear(tuple(gauge for each in rows.values() for gauge in each))
     for top, result in shown.items():
         panel.heading(result, top + 15)
-        for gauge, (_, angle, colour) in zip(rows[top], _angles(result), strict=False):
+        for gauge, (angle, colour) in zip(rows[top], _angles(result), strict=False):
             panel.angle(gauge, angle, colour, 110, gauge.label_y, 12)
         bars = {bar.label: bar for bar in marks.bars(result.channels)}
         for gauge in rows[top]:
             if gauge.label in bars:
                 panel.expression(gauge, bars[gauge.label])
-    return panel.image
 
 
 @lru_cache(maxsize=8)
 def _blank(height: int, gauges: tuple[_Gauge, ...]) -> np.ndarray:
-    width = 2 * round(_WIDTH * height / _HEIGHT / 2)
-    panel = _SidePanel(np.full((height, width, 3), marks.BACKGROUND[::-1], np.uint8))
+    panel = _SidePanel(np.full((height, panels_width(1, height), 3), marks.BACKGROUND[::-1], np.uint8))
     for gauge in gauges:
         panel.words(gauge.label, _MARGIN, gauge.label_y, 12, marks.MUTED)
         panel.bar(gauge, -1, 1, marks.TRACK)
@@ -111,6 +129,9 @@ class _SidePanel:
 
     def __init__(self, image: np.ndarray) -> None:
         self.image, self._unit = image, len(image) / _HEIGHT
+
+    def clear(self, gauges: tuple[_Gauge, ...]) -> None:
+        self.image[:] = _blank(len(self.image), gauges)
 
     def heading(self, result: Result, y: float) -> None:
         colour = marks.ACCENT if result.pose else marks.WARNING

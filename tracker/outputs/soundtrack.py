@@ -31,7 +31,7 @@ class Soundtrack:
         else:
             layout = "mono" if source.codec_context.channels == 1 else "stereo"
             self._stream = output.add_stream(_ENCODERS[codec], _RATE, layout=layout)
-            self._stream.bit_rate = 160_000
+            self._stream.codec_context.bit_rate = 160_000
         self._packets = self._timed(recording.demux(source) if self._copies else self._encoded(source))
         self._next: tuple[float, av.Packet] | None = None
 

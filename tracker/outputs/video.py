@@ -58,7 +58,7 @@ class VideoWriter:
             planes: np.ndarray = cv2.cvtColor(
                 image, cv2.COLOR_mRGBA2RGBA if clear else cv2.COLOR_BGR2YUV_I420
             )
-            frame = av.VideoFrame.from_ndarray(planes, format="bgra" if clear else "yuv420p")
+            frame = av.VideoFrame.from_numpy_buffer(planes, format="bgra" if clear else "yuv420p")
             # Matroska counts in milliseconds, and no two frames may share one.
             self._last_tick = max(round((seconds - self._start) / _TICK), self._last_tick + 90)
             frame.pts, frame.time_base = int(self._last_tick), _TICK

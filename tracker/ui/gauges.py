@@ -1,11 +1,14 @@
 """The readouts: state, head pose with its plot, and expression bars."""
 
+import math
 import time
+from bisect import bisect_right
+from collections import deque
 from collections.abc import Sequence
-from itertools import groupby
+from operator import itemgetter
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF, QTransform
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QSizePolicy, QWidget
 
 from tracker.outputs.marks import FACE_BARS, Bar
@@ -14,6 +17,8 @@ from tracker.ui import theme
 
 _PLOT_SECONDS = 8.0
 _PLOT_RANGES = (15, 30, 45, 60, 90, 180)  # degrees
+_BAR_STEPS = 40  # in half a bar, which is about as many pixels
+_AT_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class StatusLine(QHBoxLayout):
@@ -72,8 +77,7 @@ class PoseReadout(QGridLayout):
         self.place.setText(
             f"Left {pose.x:+z.1f}     Up {-pose.y:+z.1f}     Back {pose.z:+z.1f} cm" if pose else " "
         )
-        self.plot.history = history
-        self.plot.update()
+        self.plot.follow(history)
 
 
 class Plot(QWidget):
@@ -81,36 +85,54 @@ class Plot(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.history: Sequence[tuple[float, Pose | None]] = ()
+        self._now, self._lost = -math.inf, True
+        self._runs: deque[list[QPolygonF]] = deque()  # of each unbroken stretch: seconds and each angle
         self.setAccessibleName(f"Plot of yaw, pitch and roll over the last {_PLOT_SECONDS:.0f} seconds")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumHeight(56)
 
+    def follow(self, history: Sequence[tuple[float, Pose | None]]) -> None:
+        """Take up what is new in a history of times and poses."""
+        if not history or history[-1][0] < self._now:
+            self._runs.clear()
+            self._now = -math.inf
+        for when, pose in history[bisect_right(history, self._now, key=itemgetter(0)) :]:
+            if pose is not None:
+                if self._lost or not self._runs:
+                    self._runs.append([QPolygonF() for _ in theme.ANGLE_COLOURS])
+                for line, angle in zip(self._runs[-1], pose, strict=False):
+                    line.append(QPointF(when, angle))
+            self._now, self._lost = when, pose is None
+        while self._runs and self._runs[0][0].first().x() < self._now - _PLOT_SECONDS:
+            for line in self._runs[0]:
+                line.removeFirst()
+            if self._runs[0][0].isEmpty():
+                self._runs.popleft()
+        self.update()
+
     def paintEvent(self, _: QPaintEvent) -> None:
-        now = self.history[-1][0] if self.history else 0.0
-        recent = [(when, pose) for when, pose in self.history if now - when <= _PLOT_SECONDS]
-        largest = max((abs(angle) for _, pose in recent if pose for angle in pose[:3]), default=0)
-        reach = next(limit for limit in _PLOT_RANGES if largest <= limit)
+        boxes = [line.boundingRect() for run in self._runs for line in run]
+        largest = max((max(-box.top(), box.bottom()) for box in boxes), default=0)
+        reach = next((limit for limit in _PLOT_RANGES if largest <= limit), _PLOT_RANGES[-1])
         area = QRectF(self.rect()).adjusted(0, 10, -42, -10)
         across, up = area.width() / _PLOT_SECONDS, area.height() / 2 / reach
         right, middle = area.right(), area.center().y()
         with QPainter(self) as painter:
+            painter.fillRect(self.rect(), theme.SURFACE)
             for angle in (reach, 0, -reach):
                 y = middle - angle * up
                 painter.setPen(theme.TRACK)
                 painter.drawLine(QLineF(0, y, right, y))
                 painter.setPen(theme.MUTED)
-                flags = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-                painter.drawText(QRectF(right, y - 10, 42, 20), flags, f"{angle}°")
+                painter.drawText(QRectF(right, y - 10, 42, 20), _AT_RIGHT, f"{angle}°")
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for _seen, group in groupby(recent, key=lambda entry: entry[1] is not None):
-                run = [(right - (now - when) * across, pose) for when, pose in group if pose]
-                for index, colour in enumerate(theme.ANGLE_COLOURS.values()):
-                    line = QPolygonF([QPointF(x, middle - pose[index] * up) for x, pose in run])
-                    # Qt draws two hairlines many times faster than one thick line.
-                    painter.setPen(QPen(colour, 0))
-                    painter.drawPolyline(line)
-                    painter.drawPolyline(line.translated(0.4, 0.7))
+            for x, y in ((0, 0), (0.4, 0.7)):  # Qt draws two hairlines many times faster than one thick line
+                to_pixels = QTransform(across, 0, 0, -up, right + x - self._now * across, middle + y)
+                for run in self._runs:
+                    for line, colour in zip(run, theme.ANGLE_COLOURS.values(), strict=True):
+                        painter.setPen(QPen(colour, 0))
+                        painter.drawPolyline(to_pixels.map(line))
 
 
 class Bars(QWidget):
@@ -119,34 +141,49 @@ class Bars(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._bars = [Bar(label, 0, 0) for label in FACE_BARS]
+        self._left = max(map(self.fontMetrics().horizontalAdvance, FACE_BARS)) + 14  # where the bars begin
         self.setAccessibleName("Expressions")
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(200, len(FACE_BARS) * self.fontMetrics().height())
 
     def rest(self) -> None:
         self.show_bars([Bar(bar.label, 0, 0) for bar in self._bars], True)
 
     def show_bars(self, bars: list[Bar], mirror: bool) -> None:
-        self._bars = bars if mirror else [Bar(bar.label, bar.right, bar.left) for bar in bars]
+        """Only the rows that have visibly changed are drawn again."""
+        before, way = self._bars, 1 if mirror else -1
+        self._bars = [
+            Bar(bar.label, *(round(x * _BAR_STEPS) / _BAR_STEPS for x in bar[1:][::way])) for bar in bars
+        ]
         self.setAccessibleDescription(", ".join(bar.label for bar in bars if max(bar[1:]) > 0.5))
-        self.update()
-
-    def paintEvent(self, _: QPaintEvent) -> None:
-        if not self._bars:
+        if len(before) != len(bars):
+            self.update()
             return
-        pitch = min(self.height() / len(self._bars), 30)
-        left = max(self.fontMetrics().horizontalAdvance(bar.label) for bar in self._bars) + 14
-        half = (self.width() - left) / 2
+        for row, (old, new) in enumerate(zip(before, self._bars, strict=True)):
+            if old != new:
+                self.update(self._row(row, self._left if _is_strong(old) == _is_strong(new) else 0))
+
+    def _row(self, row: int, left: int) -> QRect:
+        pitch = min(self.height() // len(self._bars), 30)
+        return QRect(left, row * pitch, self.width() - left, pitch)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        stale, half = event.region(), (self.width() - self._left) / 2
         with QPainter(self) as painter:
+            painter.fillRect(event.rect(), theme.SURFACE)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for row, bar in enumerate(self._bars):
-                painter.setPen(theme.TEXT if max(bar[1:]) > 0.3 else theme.MUTED)
-                painter.drawText(
-                    QRectF(0, row * pitch, left, pitch), Qt.AlignmentFlag.AlignVCenter, bar.label
-                )
+                if not stale.intersects(area := self._row(row, 0)):
+                    continue
+                if stale.intersects(QRect(0, area.top(), self._left, area.height())):
+                    painter.setPen(theme.TEXT if _is_strong(bar) else theme.MUTED)
+                    painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, bar.label)
                 painter.setPen(Qt.PenStyle.NoPen)
-                top = round((row + 0.5) * pitch) - 3
                 for colour, low, high in ((theme.TRACK, 1.0, 1.0), (theme.ACCENT, bar.left, bar.right)):
                     painter.setBrush(colour)
-                    painter.drawRoundedRect(
-                        QRectF(left + half * (1 - low), top, half * (low + high), 6), 3, 3
-                    )
+                    box = QRectF(self._left + half * (1 - low), area.center().y() - 2, half * (low + high), 6)
+                    painter.drawRoundedRect(box, 3, 3)
+
+
+def _is_strong(bar: Bar) -> bool:
+    return max(bar[1:]) > 0.3

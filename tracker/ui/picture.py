@@ -2,21 +2,27 @@
 
 import numpy as np
 from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tracker.ui import theme
 
+_NEARLY = 1.15  # an image with no more room than this is not enlarged, which keeps it sharp and saves time
 _FORMATS = {3: QImage.Format.Format_BGR888, 4: QImage.Format.Format_ARGB32_Premultiplied}
 
 
 class Picture(QWidget):
-    """A widget that shows an image fitted inside itself, or a few words when there is none."""
+    """A widget that shows an image fitted inside itself, or a few words when there is none.
+
+    With a `background`, Qt need not draw what lies behind it for each image.
+    """
 
     clicked = Signal(float, float)  # as shares of the image's width and height
 
-    def __init__(self, accessible_name: str) -> None:
+    def __init__(self, accessible_name: str, background: QColor | None = None) -> None:
         super().__init__()
+        self._background = background
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent, background is not None)
         self.setAccessibleName(accessible_name)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(160, 120)
@@ -28,15 +34,18 @@ class Picture(QWidget):
         """The size in the screen's pixels at which such an image is shown."""
         size = QSize(width, height).scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
         size *= self.devicePixelRatio()
+        if self._background is not None and width <= size.width() <= _NEARLY * width:
+            return width, height
         return max(size.width(), 1), max(size.height(), 1)
 
     def show_image(self, image: np.ndarray) -> None:
-        if self._image is None:
+        before = None if self._image is None else self._image.size()
+        if before is None:
             self.setAccessibleDescription("")
         self._pixels = pixels = np.ascontiguousarray(image)  # the QImage does not own them
         height, width = pixels.shape[:2]
         self._image = QImage(pixels.data, width, height, pixels.strides[0], _FORMATS[pixels.shape[2]])
-        self.update()
+        self.update(self._place(self._image) if before == self._image.size() else self.rect())
 
     def show_words(self, words: str, progress: float | None = None) -> None:
         """With `progress`, from 0 to 1, there is a bar under the words."""
@@ -44,8 +53,11 @@ class Picture(QWidget):
         self.setAccessibleDescription(words if progress is None else f"{words} {progress:.0%}")
         self.update()
 
-    def paintEvent(self, _: QPaintEvent) -> None:
+    def paintEvent(self, event: QPaintEvent) -> None:
+        place = QRect() if self._image is None else self._place(self._image)
         with QPainter(self) as painter:
+            if self._background is not None and not place.contains(event.rect()):
+                painter.fillRect(self.rect(), self._background)
             if self._image is None:
                 painter.setPen(theme.MUTED)
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
@@ -56,7 +68,7 @@ class Picture(QWidget):
                     painter.fillRect(QRectF(left, top, width * self._progress, 6), theme.ACCENT)
                 return
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(self._place(self._image), self._image)
+            painter.drawImage(place, self._image)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._image is not None and event.button() == Qt.MouseButton.LeftButton:
@@ -68,6 +80,6 @@ class Picture(QWidget):
 
     def _place(self, image: QImage) -> QRect:
         place = QRect()
-        place.setSize(image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
+        place.setSize(QSize(*self.fitting(image.width(), image.height())) / self.devicePixelRatio())
         place.moveCenter(self.rect().center())
         return place

@@ -32,7 +32,8 @@ from tracker.ui.prompts import PromptCard
 from tracker.ui.welcome import Welcome
 
 _VIDEOS = "Videos (*.mp4 *.mov *.mkv *.webm *.avi *.wmv *.m4v)"
-_GAUGE_SECONDS = 0.06  # numbers that change faster cannot be read
+_SIZE = QSize(1180, 800)  # with room for a preview of 640x480 as it is
+_BAR_SECONDS, _NUMBER_SECONDS = 0.06, 0.09  # between redrawings: faster ones could not be read
 _RELAX_MILLISECONDS = 2000  # after a click on Resting face, which may itself have been a gesture
 # For each phase without a picture: the state, and the words that stand in for the preview.
 _IDLE = {
@@ -72,7 +73,7 @@ class Window(QWidget):
         self._saved = self._saved_options()
         self._profiles = settings.path.parent / "profiles"
         self._shown: Snapshot | None = None
-        self._gauged = 0.0
+        self._bars_at = self._numbers_at = 0.0
         self._hotkeys: Hotkeys | None = None
         self._lay_out()
 
@@ -99,7 +100,7 @@ class Window(QWidget):
         self._configure()
 
     def _lay_out(self) -> None:
-        self.preview, self.status = Picture("Camera preview"), StatusLine()
+        self.preview, self.status = Picture("Camera preview", theme.SURFACE), StatusLine()
         self.pose, self.bars, self.prompts = PoseReadout(), Bars(), PromptCard(self.engine)
         self.welcome, self._gauges = Welcome(), QWidget()
         stage, expressions, gauges = QVBoxLayout(), QVBoxLayout(), QHBoxLayout(self._gauges)
@@ -121,7 +122,7 @@ class Window(QWidget):
         left.addWidget(theme.card(stage), 1)
         left.addWidget(self._gauges)
         body.addWidget(self._tabs())
-        self.resize(self.screen().availableSize().boundedTo(QSize(1120, 760)))
+        self.resize(self.screen().availableSize().boundedTo(_SIZE))
         self.centre.setFocus()
 
     def _toolbar(self) -> QHBoxLayout:
@@ -318,7 +319,6 @@ class Window(QWidget):
         image = sight.image if view.preview else np.zeros_like(sight.image)
         picture = marked(image, result, size, marks=view.overlay)
         self.preview.show_image(cv2.flip(picture, 1) if view.mirror else picture)
-        self.bars.show_bars(bars(result.channels), view.mirror)
         if self.welcome.isVisible() and not isinstance(
             self.engine.source, Paced
         ):  # a recording is not the user
@@ -326,8 +326,11 @@ class Window(QWidget):
         paused = self.engine.controls.paused
         state = "Tracking" if sight.centred else "Hold still a moment" if result.pose else "Lost"
         self.status.show_state("Paused" if paused else state, good=bool(result.pose) and not paused)
-        if not 0 <= result.time - self._gauged < _GAUGE_SECONDS:
-            self._gauged = result.time
+        if not 0 <= result.time - self._bars_at < _BAR_SECONDS:
+            self._bars_at = result.time
+            self.bars.show_bars(bars(result.channels), view.mirror)
+        if not 0 <= result.time - self._numbers_at < _NUMBER_SECONDS:
+            self._numbers_at = result.time
             self.pose.show_pose(sight.centred, list(self.engine.monitor.history), result.unknown)
             self.prompts.refresh()
         for panel in self.panels.values():
