@@ -1,4 +1,4 @@
-"""Makes window.png from the demo: `python docs/images/window.py`, under `xvfb-run` if there is no display."""
+"""Makes window.png from the demo: `xvfb-run -s "-screen 0 1920x1080x24" python docs/images/window.py`."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,7 +18,6 @@ def main() -> None:
 
     with TemporaryDirectory() as folder:
         window = Window(Settings(Path(folder) / "settings.toml"), feed=Feed("demo"))
-        window.resize(1120, 760)
         window.welcome.buttons["Avatar"].click()
         window.show()
 
