@@ -1,6 +1,6 @@
-"""The time and memory of whole commands, start-up included, and `track` beside Face Landmarker.
+"""The time and memory of whole commands, start-up included, and of the API's calls.
 
-    python benchmarks/commands.py [VIDEO] [--task face_landmarker.task] [--only WORD] [--repeats 3]
+    python benchmarks/commands.py [VIDEO] [--only WORD...] [--repeats 3]
 
 VIDEO is the large input. Without one, the rendered calibration clip is. This needs Linux.
 """
@@ -15,8 +15,6 @@ import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
-
-from mediapipe_environment import mediapipe_command
 
 # Each runs in a folder that `prepare` has filled, after those above it.
 COMMANDS = (
@@ -54,8 +52,8 @@ COMMANDS = (
     "calibrate small.mp4 --profile small.npz",
     "calibrate large --profile large.npz",
     "track photo.png --profile large.npz --out a.csv",
-    "mouse small.mp4 --dry-run a.csv",
-    "mouse large --dry-run a.csv",
+    "mouse small.mp4 --dry-run mouse.csv",
+    "mouse large --dry-run mouse.csv",
     "avatar small.mp4 --video a.mp4",
     "avatar large --video a.mp4",
     "demo",
@@ -68,11 +66,11 @@ PROTOPOSE = (sys.executable, "-m", "tracker")
 class Cost(NamedTuple):
     seconds: float
     cpu: float  # of every thread and child
-    megabytes: float  # the peak of the largest process
+    mebibytes: float  # the peak of the largest process
     first_output: float | None  # seconds until a line on standard output
 
     def __str__(self) -> str:
-        return f"{self.seconds:6.2f} s {self.cpu:6.2f} s CPU {self.megabytes:4.0f} MB"
+        return f"{self.seconds:6.2f} s {self.cpu:6.2f} s CPU {self.mebibytes:4.0f} MiB"
 
 
 def measure(command: list[str], folder: Path) -> Cost:
@@ -127,18 +125,6 @@ def prepare(folder: Path, video: Path | None) -> None:
             hour.write(replace(results[index % len(results)], frame=index, time=index / 30))
 
 
-def compare(folder: Path, task: Path, repeats: int) -> None:
-    """The two take turns, so that both meet the same machine."""
-    commands = [
-        [*PROTOPOSE, "track", "large", "--out", "a.csv"],
-        mediapipe_command("track", "large", task.resolve()),
-    ]
-    rounds = [[measure(command, folder) for command in commands] for _ in range(repeats)]
-    ours, theirs = map(min, zip(*rounds, strict=True))
-    print(f"{'Protopose':50}{ours}\n{'Face Landmarker':50}{theirs}")
-    print(f"{theirs.seconds / ours.seconds:.1f} times as fast, on {theirs.cpu / ours.cpu:.1f} times less CPU")
-
-
 def own(*arguments: object) -> list[str]:
     """This script again. A child inherits its parent's peak memory, so this one loads nothing."""
     return [sys.executable, str(Path(__file__).resolve()), *map(str, arguments)]
@@ -175,8 +161,7 @@ def time_api(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("video", nargs="?", type=Path)
-    parser.add_argument("--task", type=Path, help="Face Landmarker's model")
-    parser.add_argument("--only", default="", help="time only the commands with this in them")
+    parser.add_argument("--only", nargs="+", default=[""], help="time only the commands with such a word")
     parser.add_argument("--repeats", type=int, default=3, help="the quickest counts")
     for hidden in ("--prepare", "--api"):
         parser.add_argument(hidden, type=Path, help=argparse.SUPPRESS)
@@ -194,9 +179,7 @@ def main() -> None:
             for n in (0, 1)
         ]
         print(f"{'The first pose':50}{first[-1].first_output:6.2f} s", flush=True)
-        if arguments.task:
-            compare(folder, arguments.task, arguments.repeats)
-        for command in (command for command in COMMANDS if arguments.only in command):
+        for command in (command for command in COMMANDS if any(x in command for x in arguments.only)):
             if command.endswith("kept"):  # this times a resume
                 measure([*PROTOPOSE, *command.split()], folder)
             cost = min(measure([*PROTOPOSE, *command.split()], folder) for _ in range(arguments.repeats))

@@ -74,9 +74,9 @@ def time_frames(folder: Path, task: Path) -> None:
 def report_commands(folder: Path, arguments: argparse.Namespace) -> None:
     ours, theirs, frames = map(float, own(arguments, "--frames", folder).split())
     job = measure(mediapipe_command("track", "one.mp4", arguments.task), folder)
-    print(f"\n{'':42}{'':28}  CPU over Face Landmarker's\n{'':70}  {'frames':>8} {'whole job':>10}")
+    print(f"\n{'':42}{'':29}  CPU over Face Landmarker's\n{'':71}  {'frames':>8} {'whole job':>10}")
     print(f"{'Face Landmarker, the frames alone':42}{1000 * theirs / frames:6.2f} ms a frame")
-    print(f"{'Tracker, the frames alone':42}{1000 * ours / frames:6.2f} ms a frame{ours / theirs:21.2f}")
+    print(f"{'Tracker, the frames alone':42}{1000 * ours / frames:6.2f} ms a frame{ours / theirs:22.2f}")
     print(f"{'Face Landmarker, the job of --out':42}{job}{job.cpu / theirs:9.2f}")
     for command in COMMANDS:
         cost = min((measure([*PROTOPOSE, *command.split()], folder) for _ in "12"), key=lambda c: c.cpu)
@@ -105,6 +105,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ.update(PROTOPOSE_CONFIG=name, OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installation has its bytecode
         own(arguments, "--prepare", folder)
         if "first" in arguments.only:
             os.environ["NUMBA_CACHE_DIR"] = str(folder / "compiled")
