@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import svgelements as svg
 
-from tracker.errors import ProtoposeError
+from tracker.support.archive import read_small
 from tracker.support.svg import (
     explaining_errors,
     name_of,
@@ -57,14 +57,8 @@ class LayeredDrawing:
 
 
 def read_drawing(path: Path) -> LayeredDrawing:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise ProtoposeError(f"Cannot read the avatar {path}: {error.strerror or error}.") from error
+    data = read_small(path, MAX_BYTES)
     with explaining_errors(f"{path} is not a usable cartoon"):
-        if len(data) > MAX_BYTES:
-            raise ValueError(f"it is over the limit of {MAX_BYTES >> 20} MB")
         return _parse(parse_xml(data))
 
 

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from tracker.support.compiled import kernel
+from tracker.support.compiled import inline_kernel, kernel
 
 _BLOCK = 3  # cells are marked as touched in blocks of 2 ** 3
 _CAP_STEPS = 5
@@ -71,7 +71,7 @@ def _edge(cells: np.ndarray, touched: np.ndarray, width: int, start: complex, en
             touched[y, x >> _BLOCK] = touched[y, x + 1 >> _BLOCK] = True
 
 
-@kernel
+@inline_kernel
 def _run(pixels: np.ndarray, planes: int, blue: int, green: int, red: int, alpha: int) -> None:
     if alpha < 256:
         for x in range(len(pixels) // planes):
@@ -169,7 +169,7 @@ def _steps(curve: np.ndarray) -> int:
     return int(min(math.sqrt(7.5 * bend) + 3, _MOST_STEPS))
 
 
-@kernel
+@inline_kernel
 def _outline_area(cells: np.ndarray, touched: np.ndarray, width: int, curves: np.ndarray) -> None:
     start = here = curves[0, 0]
     for curve in curves:
@@ -184,7 +184,7 @@ def _outline_area(cells: np.ndarray, touched: np.ndarray, width: int, curves: np
     _edge(cells, touched, width, here, start)
 
 
-@kernel
+@inline_kernel
 def _outline_line(
     cells: np.ndarray, touched: np.ndarray, width: int, curves: np.ndarray, radius: float, taper: bool
 ) -> None:

@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
-from tracker.support.compiled import kernel
+from tracker.support.compiled import inline_kernel, kernel
 
 _LANES = np.uint64(0x00FF00FF00FF00FF)  # one colour channel to each 16 bits, so that one product scales all
 
@@ -24,19 +23,19 @@ def pack(image: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(image).view(np.uint32)[..., 0]
 
 
-@njit(inline="always")
+@inline_kernel
 def _spread(texel: np.uint32) -> np.uint64:
     wide = np.uint64(texel)
     return (wide | wide << np.uint64(24)) & _LANES  # blue, red, green, alpha
 
 
-@njit(inline="always")
+@inline_kernel
 def _mix(first: np.uint64, second: np.uint64, share: int) -> np.uint64:
     total = first * np.uint64(256 - share) + second * np.uint64(share) + np.uint64(0x0080008000800080)
     return total >> np.uint64(8) & _LANES
 
 
-@njit(inline="always")
+@inline_kernel
 def _blend_sample(
     row: np.ndarray, depth: int, x: int, texture: np.ndarray, u: float, v: float, opacity: int
 ) -> None:
@@ -64,7 +63,7 @@ def _blend_sample(
     row[at + one + one] = np.uint8(colour >> np.uint64(16))
 
 
-@njit(inline="always")
+@inline_kernel
 def _span(edges: np.ndarray, slack: np.ndarray, y: int, width: int) -> tuple[int, int]:
     """The pixels of a row whose edge functions are all over `-slack`. A shared edge goes to one side only."""
     start, stop = 0.0, float(width)

@@ -9,7 +9,8 @@ import numpy as np
 import svgelements as svg
 
 from tracker.errors import ProtoposeError
-from tracker.objects.tables import MAX_POINTS, read_small
+from tracker.objects.tables import MAX_POINTS, MAX_TEXT_BYTES
+from tracker.support.archive import read_small
 from tracker.support.svg import (
     explaining_errors,
     paint_of,
@@ -40,7 +41,7 @@ class Drawing:
 
 
 def read_drawing(path: Path | str) -> Drawing:
-    return parse_drawing(read_small(Path(path)), str(path))
+    return parse_drawing(read_small(Path(path), MAX_TEXT_BYTES), str(path))
 
 
 def parse_drawing(data: bytes, name: str = "The drawing") -> Drawing:

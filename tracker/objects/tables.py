@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from tracker.errors import ProtoposeError
-from tracker.support.archive import replacing
+from tracker.support.archive import read_small, replacing
 
 LANDMARK_SUFFIXES = (".pts", ".csv")
 MAX_TEXT_BYTES = 2**20
@@ -39,17 +39,6 @@ class _Row(NamedTuple):
     @property
     def numeric(self) -> tuple[int, ...]:
         return tuple(column for column, cell in enumerate(self.cells) if _is_number(cell))
-
-
-def read_small(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_TEXT_BYTES + 1)
-    except OSError as error:
-        raise ProtoposeError(f"Cannot read {path}: {error.strerror or error}.") from error
-    if len(data) > MAX_TEXT_BYTES:
-        raise ProtoposeError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB.")
-    return data
 
 
 def read_landmarks(path: Path | str) -> np.ndarray:
@@ -116,7 +105,8 @@ def _commonest(values: Iterable[_Value]) -> _Value:
 
 def _read_rows(path: Path, numbers: int) -> list[_Row]:
     """The rows that are not empty, split at whichever separator gives most of them this many numbers."""
-    text = read_small(path).decode("utf-8-sig", errors="replace").replace("\N{MINUS SIGN}", "-")
+    data = read_small(path, MAX_TEXT_BYTES)
+    text = data.decode("utf-8-sig", errors="replace").replace("\N{MINUS SIGN}", "-")
     if "\0" in text:
         raise ProtoposeError(f"{path} is not UTF-8 text. Save it as UTF-8.")
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if not _COMMENT.match(line)]

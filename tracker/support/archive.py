@@ -45,6 +45,18 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         raise cannot_write(path, error) from error
 
 
+def read_small(path: Path, most: int) -> bytes:
+    """The whole of a file that may have up to `most` bytes, a whole number of megabytes."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(most + 1)
+    except OSError as error:
+        raise ProtoposeError(f"Cannot read {path}: {error.strerror or error}.") from error
+    if len(data) > most:
+        raise ProtoposeError(f"{path} is over the limit of {most >> 20} MB.")
+    return data
+
+
 def write_archive(path: Path, kind: str, version: int, arrays: Mapping[str, np.ndarray]) -> None:
     """Store arrays under a `kind`, such as "profile", and the version of that kind's format."""
     if sum(array.nbytes for array in arrays.values()) > MAX_UNPACKED_BYTES:

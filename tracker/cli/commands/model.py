@@ -11,6 +11,7 @@ import typer
 from tracker.errors import ProtoposeError
 from tracker.run.file_kinds import FLOW, LANDMARKS, OBJECT_MODEL, PICTURE, PLOT, REPORT
 from tracker.run.files import Wanted, claim_outputs
+from tracker.support.first_run import announcing_compilation
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model from `protopose model build`.")]
 _VIEW_SIDE = 400  # pixels, of a view that has no model's canvas to go on
@@ -226,8 +227,12 @@ def reproduce(
 
 
 def _claim(context: typer.Context, outputs: Iterable[Wanted], *inputs: Path | None) -> None:
-    """Hold the outputs until the command ends."""
+    """Hold the outputs until the command ends, and meanwhile explain any wait for the compiler."""
+    from tracker.cli.terminal import console, tell
+
     context.with_resource(claim_outputs(outputs, inputs))
+    if console.is_terminal:
+        context.with_resource(announcing_compilation(tell))
 
 
 def _point_numbers(text: str, option: str) -> list[int]:
