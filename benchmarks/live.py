@@ -144,14 +144,15 @@ def main() -> None:
     with Tracker(fov=FOV) as tracker:  # compiling and loading are not what is measured
         for index, image in enumerate(images[:90]):
             tracker.update(image, index / RATE)
-    runs: dict[str, Callable[[Watched, TimedSender], None]] = {"Protopose, headless": protopose}
+    runs: dict[str, Callable[[Watched, TimedSender], None]] = {}
     if options.task:
         runs["Face Landmarker"] = lambda *ends: headless(*ends, Rows(landmarker(options.task, FOV)))
+    runs["Protopose, headless"] = protopose
     if options.window:
         runs["Window, minimised"] = lambda *ends: windowed(*ends, minimised=True)
         runs["Window, open"] = lambda *ends: windowed(*ends, minimised=False)
 
-    print(f"{'':20} {'median ms':>10} {'99th ms':>8} {'frames':>7} {'CPU':>7} {'x headless':>11}")
+    print(f"{'':20} {'median ms':>10} {'99th ms':>8} {'frames':>7} {'CPU':>7} {'x the first':>11}")
     with socket.socket(type=socket.SOCK_DGRAM) as receiver:
         receiver.bind(("127.0.0.1", 0))
         first = None
