@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tracker.ui import theme
@@ -27,6 +27,7 @@ class Picture(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(160, 120)
         self._image: QImage | None = None
+        self._place = QRect()  # of the image
         self._words = ""
         self._progress: float | None = None
 
@@ -39,24 +40,25 @@ class Picture(QWidget):
         return max(size.width(), 1), max(size.height(), 1)
 
     def show_image(self, image: np.ndarray) -> None:
-        before = None if self._image is None else self._image.size()
-        if before is None:
-            self.setAccessibleDescription("")
-        self._pixels = pixels = np.ascontiguousarray(image)  # the QImage does not own them
+        fresh = self._image is None or image.shape != self._pixels.shape
+        self._pixels: np.ndarray = np.ascontiguousarray(image)  # the QImage does not own them
+        pixels = self._pixels
         height, width = pixels.shape[:2]
         self._image = QImage(pixels.data, width, height, pixels.strides[0], _FORMATS[pixels.shape[2]])
-        self.update(self._place(self._image) if before == self._image.size() else self.rect())
+        if fresh:
+            self.setAccessibleDescription("")
+            self._place_image()
+        self.update(self.rect() if fresh else self._place)
 
     def show_words(self, words: str, progress: float | None = None) -> None:
         """With `progress`, from 0 to 1, there is a bar under the words."""
-        self._image, self._words, self._progress = None, words, progress
+        self._image, self._place, self._words, self._progress = None, QRect(), words, progress
         self.setAccessibleDescription(words if progress is None else f"{words} {progress:.0%}")
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        place = QRect() if self._image is None else self._place(self._image)
         with QPainter(self) as painter:
-            if self._background is not None and not place.contains(event.rect()):
+            if self._background is not None and not self._place.contains(event.rect()):
                 painter.fillRect(self.rect(), self._background)
             if self._image is None:
                 painter.setPen(theme.MUTED)
@@ -68,18 +70,20 @@ class Picture(QWidget):
                     painter.fillRect(QRectF(left, top, width * self._progress, 6), theme.ACCENT)
                 return
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(place, self._image)
+            painter.drawImage(self._place, self._image)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._image is not None and event.button() == Qt.MouseButton.LeftButton:
-            place, point = self._place(self._image), event.position().toPoint()
+            place, point = self._place, event.position().toPoint()
             if place.contains(point):
                 self.clicked.emit(
                     (point.x() - place.x()) / place.width(), (point.y() - place.y()) / place.height()
                 )
 
-    def _place(self, image: QImage) -> QRect:
-        place = QRect()
-        place.setSize(QSize(*self.fitting(image.width(), image.height())) / self.devicePixelRatio())
-        place.moveCenter(self.rect().center())
-        return place
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self._place_image()
+
+    def _place_image(self) -> None:
+        if (image := self._image) is not None:
+            self._place.setSize(QSize(*self.fitting(image.width(), image.height())) / self.devicePixelRatio())
+            self._place.moveCenter(self.rect().center())

@@ -318,7 +318,7 @@ class Window(QWidget):
         size = self.preview.fitting(*sight.image.shape[1::-1])
         image = sight.image if view.preview else np.zeros_like(sight.image)
         picture = marked(image, result, size, marks=view.overlay)
-        self.preview.show_image(cv2.flip(picture, 1) if view.mirror else picture)
+        self.preview.show_image(cv2.flip(picture, 1, picture) if view.mirror else picture)
         if self.welcome.isVisible() and not isinstance(
             self.engine.source, Paced
         ):  # a recording is not the user
@@ -333,9 +333,7 @@ class Window(QWidget):
             self._numbers_at = result.time
             self.pose.show_pose(sight.centred, list(self.engine.monitor.history), result.unknown)
             self.prompts.refresh()
-        for panel in self.panels.values():
-            if panel.isVisible():
-                panel.show_result(result)
+        list(self.panels.values())[self.tabs.currentIndex()].show_result(result)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.WindowStateChange:
