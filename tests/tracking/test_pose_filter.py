@@ -35,3 +35,14 @@ def test_a_turn_is_never_held_back_and_then_let_go(pivot, speed, rate):
     error = filtered(yaws, np.array(pivot), 0.05, rate) - yaws
     assert np.abs(error).max() < 0.4
     assert np.abs(np.diff(error)).max() < 0.3
+
+
+@pytest.mark.parametrize(("drift", "least", "most"), [(0.0, 0.45, 0.55), (0.5, 0.0, 0.15)])
+def test_a_step_is_held_back_only_if_the_follower_expects_its_bias_to_drift(drift, least, most):
+    steadier, noise = PoseFilter(1, NECK), np.diag([*[np.radians(0.05)] * 3, 0.004, 0.004, 0.05]) ** 2
+    for index in range(36):
+        seen = Pose(0, 0.5 * (index >= 30), 0, 0, 0, 60)
+        reading = Reading(seen.rotation, seen.position, noise, np.zeros(1), np.zeros(1), 1, None)
+        reading = reading._replace(drift=np.diag([np.radians(drift * (index == 30)) ** 2, *[0] * 5]))
+        pitch = Pose.from_matrix(*steadier.update(index / 30, reading)[:2]).pitch
+    assert least <= pitch <= most

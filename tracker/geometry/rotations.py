@@ -46,6 +46,19 @@ def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return matrix
 
 
+@kernel
+def rotation_vector(rotation: np.ndarray) -> np.ndarray:
+    """(3,): the axis of a rotation (3, 3) of under half a turn, times its angle."""
+    vector, squares = np.empty(3), 1e-300
+    for i in range(3):
+        vector[i] = rotation[(i + 2) % 3, (i + 1) % 3] - rotation[(i + 1) % 3, (i + 2) % 3]
+        squares += vector[i] * vector[i]
+    angle = math.atan2(math.sqrt(squares), rotation[0, 0] + rotation[1, 1] + rotation[2, 2] - 1)
+    for i in range(3):
+        vector[i] *= angle / math.sqrt(squares)
+    return vector
+
+
 def small_turn(rotation: np.ndarray, start: np.ndarray) -> np.ndarray:
     """(3,): the axis of the turn from `start` to `rotation`, times the sine of its angle."""
     between = rotation.dot(start.T)

@@ -27,6 +27,8 @@ class Reading(NamedTuple):
     zoom: float = 0.0  # the log of the focal length that was used, over the one that was given
     unknown: tuple[str, ...] = ()  # the angles that are only a guess
     person: str | None = None  # the name of the profile that is in use
+    # (6, 6): the covariance of the change, since the last frame, in that part of the error which lasts
+    drift: np.ndarray = np.zeros((6, 6))
 
 
 class Follower(Protocol):

@@ -4,7 +4,8 @@ A fit knows where an object is in the image far better than how it is turned. A 
 joint, so a real turn moves it too, and is seen at once. A change of angle that leaves it where it was must
 stand out from the fit's own noise to be believed.
 
-The state is an error about the last pose (turn 3, move 3) and its velocity (6).
+The state is an error about the last pose (turn 3, move 3), its velocity (6), and the readings' bias (6),
+which fades. A follower says how far that bias may have drifted since the last frame.
 Angles are radians, lengths cm, and time is in frames of 1/30 s.
 """
 
@@ -12,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.geometry.linear import solve_in_place
-from tracker.geometry.rotations import product, turn_by
+from tracker.geometry.linear import inverse_corner, solve_in_place
+from tracker.geometry.rotations import product, rotation_vector, turn_by
 from tracker.support.compiled import kernel
 from tracker.tracking.follower import Reading
 
@@ -27,10 +28,9 @@ _RISE_COST, _FALL_COST = 3.0, 2.5  # of a change of one level between frames, in
 _PIVOT_DOUBT = 1.5  # cm; a turn about a joint that is further off is a turn and a slide together
 _DEPTH_FREEDOM = 2.3  # how much more freely than sideways the object slides in depth
 _VELOCITY_SHARE, _VELOCITY_KEPT = 0.6, 0.7  # of the process noise, that lasts; of a velocity, a frame later
-_QUICK_CHANGE, _CHANNEL_RATE = (
-    0.1,
-    0.4,
-)  # a channel follows this change at once, and smaller ones at this rate
+_BIAS_KEPT = 0.98  # a frame later
+# A channel follows a change of the first size at once, and smaller ones at the second rate.
+_QUICK_CHANGE, _CHANNEL_RATE = 0.1, 0.4
 
 
 class _Belief(NamedTuple):
@@ -39,7 +39,8 @@ class _Belief(NamedTuple):
     rotation: np.ndarray  # (3, 3)
     position: np.ndarray  # (3,)
     velocity: np.ndarray  # (6,)
-    covariance: np.ndarray  # (12, 12)
+    bias: np.ndarray  # (6,)
+    covariance: np.ndarray  # (18, 18)
     levels: np.ndarray  # (2,), of turning and of sliding
 
 
@@ -48,7 +49,9 @@ class PoseFilter:
 
     def __init__(self, strength: float, pivot: np.ndarray) -> None:
         self._strength, self._pivot = strength, np.array(pivot, float)
-        self._belief = _Belief(np.eye(3), np.zeros(3), np.zeros(6), np.zeros((12, 12)), np.zeros(2))
+        self._belief = _Belief(
+            np.eye(3), np.zeros(3), np.zeros(6), np.zeros(6), np.zeros((18, 18)), np.zeros(2)
+        )
         self._seconds, self._channels = -np.inf, np.zeros(0)
         # Loads the kernels now. It leaves nothing behind, since the next reading comes after a gap.
         self.update(
@@ -62,8 +65,10 @@ class PoseFilter:
         frames = np.inf if reading.jumped else max((seconds - self._seconds) / _FRAME, 0.01)
         if frames > _LONGEST_GAP:
             self._channels = reading.channels.copy()
-        self._seconds, noise = seconds, reading.covariance * self._strength**2
-        _filter(self._belief, reading.rotation, reading.position, noise, self._pivot, frames)
+        self._seconds, noise, drift = seconds, reading.covariance, reading.drift
+        if self._strength != 1:
+            noise, drift = noise * self._strength**2, drift * self._strength**2
+        _filter(self._belief, reading.rotation, reading.position, noise, drift, self._pivot, frames)
         _ease(self._channels, reading.channels, frames / self._strength)
         return self._belief.rotation, self._belief.position, self._channels
 
@@ -84,6 +89,7 @@ def _filter(
     rotation: np.ndarray,
     position: np.ndarray,
     noise: np.ndarray,
+    drift: np.ndarray,
     pivot: np.ndarray,
     frames: float,
 ) -> None:
@@ -91,21 +97,18 @@ def _filter(
     if frames <= _LONGEST_GAP:
         _predict(belief, frames)
     between = product(rotation, belief.rotation.T.copy())
-    angle = np.arccos(min(max((between[0, 0] + between[1, 1] + between[2, 2] - 1) / 2, -1.0), 1 - 1e-12))
-    if frames > _LONGEST_GAP or angle > _LARGEST_TURN:
+    if frames > _LONGEST_GAP or between[0, 0] + between[1, 1] + between[2, 2] < 1 + 2 * np.cos(_LARGEST_TURN):
         _restart(belief, rotation, position, noise)
         return
-    for i in range(3):
-        innovation[i] = (between[(i + 2) % 3, (i + 1) % 3] - between[(i + 1) % 3, (i + 2) % 3]) / 2
-        innovation[i] *= angle / np.sin(angle)
-        innovation[3 + i] = position[i] - belief.position[i]
+    turned = rotation_vector(between)
     for i in range(6):
+        innovation[i] = (turned[i] if i < 3 else position[i - 3] - belief.position[i - 3]) - belief.bias[i]
         for j in range(6):
-            expected[i, j] += covariance[i, j]
-    process_noise, lasting = (
-        _process_noise(belief, expected, innovation, pivot, frames),
-        _VELOCITY_SHARE / frames,
-    )
+            covariance[12 + i, 12 + j] += drift[i, j]
+            expected[i, j] += covariance[i, j] + covariance[i, 12 + j]
+            expected[i, j] += covariance[12 + i, j] + covariance[12 + i, 12 + j]
+    process_noise = _process_noise(belief, expected, innovation, pivot, frames)
+    lasting = _VELOCITY_SHARE / frames
     for i in range(6):
         for j in range(6):
             expected[i, j] += process_noise[i, j]
@@ -113,11 +116,16 @@ def _filter(
             covariance[i, 6 + j] += lasting * process_noise[i, j]
             covariance[6 + i, j] += lasting * process_noise[i, j]
             covariance[6 + i, 6 + j] += lasting / frames * process_noise[i, j]
-    observed, step = covariance[:, :6].copy(), np.zeros(12)
-    for i in range(12):
-        gain = observed[i].copy()
-        solve_in_place(expected.copy(), gain)
+    observed, gain, step = np.empty((18, 6)), np.empty(6), np.zeros(18)
+    for i in range(18):
         for k in range(6):
+            observed[i, k] = covariance[i, k] + covariance[i, 12 + k]
+    precision = inverse_corner(expected, 6)
+    for i in range(18):
+        for k in range(6):
+            gain[k] = 0
+            for j in range(6):
+                gain[k] += precision[k, j] * observed[i, j]
             step[i] += gain[k] * innovation[k]
         for j in range(i + 1):
             for k in range(6):
@@ -126,11 +134,12 @@ def _filter(
     _move(belief, step, 1.0)
     for i in range(6):
         belief.velocity[i] += step[6 + i]
+        belief.bias[i] += step[12 + i]
 
 
 @kernel
 def _restart(belief: _Belief, rotation: np.ndarray, position: np.ndarray, noise: np.ndarray) -> None:
-    belief.velocity[:], belief.covariance[:], belief.levels[:] = 0, 0, _FIRST_LEVEL
+    belief.velocity[:], belief.bias[:], belief.covariance[:], belief.levels[:] = 0, 0, 0, _FIRST_LEVEL
     for i in range(6):
         for j in range(6):
             belief.covariance[i, j] = noise[i, j]
@@ -149,16 +158,19 @@ def _move(belief: _Belief, by: np.ndarray, times: float) -> None:
 
 @kernel
 def _predict(belief: _Belief, frames: float) -> None:
-    covariance, kept = belief.covariance, _VELOCITY_KEPT**frames
+    covariance, kept, fading = belief.covariance, _VELOCITY_KEPT**frames, _BIAS_KEPT**frames
     for i in range(6):
         belief.velocity[i] *= kept
-        for j in range(12):
+        belief.bias[i] *= fading
+        for j in range(18):
             covariance[6 + i, j] *= kept
             covariance[i, j] += frames * covariance[6 + i, j]
-    for i in range(12):
+            covariance[12 + i, j] *= fading
+    for i in range(18):
         for j in range(6):
             covariance[i, 6 + j] *= kept
             covariance[i, j] += frames * covariance[i, 6 + j]
+            covariance[i, 12 + j] *= fading
     _move(belief, belief.velocity, frames)
 
 

@@ -4,9 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from tracker.geometry.rotations import product, small_turn, towards, turn
+from tracker.geometry.rotations import product, rotation_vector, small_turn, towards, turn
 from tracker.support.compiled import kernel
 
 
@@ -45,9 +44,9 @@ class Zero(NamedTuple):
 
     def then(self, later: "Zero") -> "Zero":
         """This change followed by another."""
-        first, second = Rotation.from_rotvec([self[:3], later[:3]])
-        shift = self[3:6] + first.apply(later[3:6]) / math.exp(self.growth)
-        vectors = *(first * second).as_rotvec().tolist(), *shift.tolist()
+        first = turn(*self[:3])
+        shift = self[3:6] + first.dot(later[3:6]) / math.exp(self.growth)
+        vectors = *rotation_vector(first.dot(turn(*later[:3]))).tolist(), *shift.tolist()
         return Zero._make([*vectors, self.growth + later.growth, self.zoom + later.zoom])
 
     def towards(self, other: "Zero", share: float) -> "Zero":
