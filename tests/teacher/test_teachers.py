@@ -45,7 +45,7 @@ def teacher():
 
 def test_each_part_of_the_mesh_agrees_with_mediapipe(teacher):
     points = teacher.label(photograph(), FACE)
-    assert points.shape == (478, 3) and teacher.presence > 0.99
+    assert points.shape == (478, 3) and teacher.log_odds > 5
     assert points[list(MEDIAPIPE)] == pytest.approx(np.array(list(MEDIAPIPE.values())), abs=0.15)
 
 
@@ -68,7 +68,7 @@ def test_grey_is_read_as_three_equal_colours(teacher):
 def test_no_answer_depends_on_or_changes_with_another_call(teacher):
     first = teacher.label(photograph(), FACE)
     kept = first.copy()
-    assert teacher.label(np.zeros((64, 64), np.uint8), FACE) is None and teacher.presence < 0.5
+    assert teacher.label(np.zeros((64, 64), np.uint8), FACE) is None and teacher.log_odds < 0
     teacher.label(photograph(), FACE._replace(angle=-0.2))
     assert np.array_equal(first, kept) and np.array_equal(teacher.label(photograph(), FACE), kept)
 

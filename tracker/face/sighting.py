@@ -18,8 +18,10 @@ from tracker.teacher.face import FaceTeacher
 from tracker.teacher.region import Region
 
 # The detector's score on a crop that is set upright by the mesh. Faces get over 0.75, also in a mask, but
-# less in profile. The same faces upside down get up to 0.75, and what is no face up to 0.5.
-_SURELY_UPRIGHT, _A_FACE = 0.8, 0.62
+# less in profile. What is no face gets up to 0.5.
+_A_FACE = 0.62
+# The mesh's log odds. A clear face gets over 24, and the same face upside down under 19.
+_SURELY_UPRIGHT = 22.0
 
 
 class Sighting(NamedTuple):
@@ -31,18 +33,18 @@ class Sighting(NamedTuple):
 
 def verified(teacher: FaceTeacher, frame: np.ndarray, rough: np.ndarray) -> np.ndarray | None:
     """The points of the face that `rough` ones lie on, the right way up; None if that is no face."""
-    best, best_score, region = None, _A_FACE, Region.around_face(rough)
+    best, best_odds, region = None, 0.0, Region.around_face(rough)
     for half_turns in (0, 1, 0.5, -0.5):
-        start = (
-            teacher.label(frame, region._replace(angle=region.angle + math.pi * half_turns))
-            if half_turns
-            else rough
-        )
+        turned = region._replace(angle=region.angle + math.pi * half_turns)
+        start = teacher.label_nearby(frame, turned) if half_turns else rough
         if start is None or (points := teacher.relabel(frame, start)) is None:
             continue
-        if (score := teacher.upright_score(frame, Region.around_face(points))) > best_score:
-            best, best_score = points, score
-        if best_score >= _SURELY_UPRIGHT:
+        if (
+            teacher.log_odds > best_odds
+            and teacher.upright_score(frame, Region.around_face(points)) > _A_FACE
+        ):
+            best, best_odds = points, teacher.log_odds
+        if best_odds >= _SURELY_UPRIGHT:
             break
     return best
 

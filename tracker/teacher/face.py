@@ -9,19 +9,18 @@ from functools import cached_property
 import numpy as np
 
 from tracker.teacher import mesh
-from tracker.teacher.detector import FAR_FACES, NEAR_FACES, Detector
+from tracker.teacher.detector import FAR_FACES, NEAR_FACES, Detection, Detector
 from tracker.teacher.region import FACE_MARGIN, Region
 
-_LEAST_PRESENCE = 0.5
 _WIDER = 1.5  # the detector is surest of a face that fills under half of its picture
 
 
 class FaceTeacher:
-    """MediaPipe's face detectors and mesh. Each loads on first use. One thread may use it at a time."""
+    """MediaPipe's face detectors and mesh. Each loads when first needed. One thread may use it at a time."""
 
     def __init__(self) -> None:
-        self.presence = 0.0
-        """The probability that the region last given to `label` held a face."""
+        self.log_odds = -math.inf
+        """The log odds that the region last given to `label` held a face."""
 
     @cached_property
     def _near(self) -> Detector:
@@ -35,6 +34,10 @@ class FaceTeacher:
     def _mesh(self) -> mesh.AttentionMesh:
         return mesh.AttentionMesh()
 
+    def load(self) -> None:
+        """Load all the networks now, so that no frame waits for one."""
+        _ = self._near, self._far, self._mesh
+
     def find(self, frame: np.ndarray, *, far: bool = False, angle: float = 0.0) -> list[Region]:
         """Regions that may hold a face, largest first. `far` sees smaller faces at 2.5 times the cost.
 
@@ -42,12 +45,8 @@ class FaceTeacher:
         """
         height, width = frame.shape[:2]
         whole = Region((width - 1) / 2, (height - 1) / 2, max(width, height), angle)
-        regions = []
-        for face in (self._far if far else self._near).detect(frame, whole):
-            (x, y), across = face.centre.tolist(), face.key_points[1] - face.key_points[0]  # the eyes
-            side = FACE_MARGIN * float(face.size.max())
-            regions.append(Region(x, y, side, math.atan2(across[1], across[0])))
-        return sorted(regions, key=lambda region: -region.side)
+        found = (self._far if far else self._near).detect(frame, whole)
+        return sorted(map(_region_of, found), key=lambda region: -region.side)
 
     def upright_score(self, frame: np.ndarray, region: Region) -> float:
         """The detector's belief that a region holds a face the right way up. The mesh is easier to fool."""
@@ -55,10 +54,16 @@ class FaceTeacher:
 
     def label(self, frame: np.ndarray, region: Region) -> np.ndarray | None:
         """The face in a region as (478, 3): x, y and relative depth, in pixels. The last ten are irises."""
-        self.presence = self._mesh.look(region.crop(frame, mesh.SIDE))
-        if self.presence <= _LEAST_PRESENCE:
+        self.log_odds = self._mesh.look(region.crop(frame, mesh.SIDE))
+        if self.log_odds <= 0:
             return None
         return region.uncrop(self._mesh.points(), mesh.SIDE)
+
+    def label_nearby(self, frame: np.ndarray, near: Region) -> np.ndarray | None:
+        """Points as `label` gives them, of a face that lies roughly in a region and roughly its way up."""
+        found = map(_region_of, self._near.detect(frame, near._replace(side=_WIDER * near.side)))
+        inside = [region for region in found if math.dist(region[:2], near[:2]) < near.side / 3]
+        return self.label(frame, inside[0]) if inside else None
 
     def relabel(self, frame: np.ndarray, rough: np.ndarray) -> np.ndarray | None:
         """Points as `label` gives them, from `rough` ones. A label leans to its crop, which is set twice."""
@@ -76,3 +81,8 @@ class FaceTeacher:
         """Free the networks now. Dropping the teacher frees them too."""
         for name in ("_near", "_far", "_mesh"):
             vars(self).pop(name, None)
+
+
+def _region_of(face: Detection) -> Region:
+    (x, y), across = face.centre.tolist(), face.key_points[1] - face.key_points[0]  # the eyes
+    return Region(x, y, FACE_MARGIN * float(face.size.max()), math.atan2(across[1], across[0]))

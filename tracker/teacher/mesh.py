@@ -30,9 +30,9 @@ class AttentionMesh:
         self._to_features = np.empty((len(parts), 2, 3))
 
     def look(self, crop: np.ndarray) -> float:
-        """The probability that a BGR or grey crop of `SIDE` pixels is of a face."""
+        """The log odds that a BGR or grey crop of `SIDE` pixels is of a face."""
         self._trunk.run_on(crop)
-        return 0.5 + 0.5 * math.tanh(self._trunk.output(1).item() / 2)  # the logistic function
+        return self._trunk.output(1).item()
 
     def points(self) -> np.ndarray:
         """(478, 3): x, y and depth in the last crop's pixels, measured from its corner."""
