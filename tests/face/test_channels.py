@@ -104,3 +104,26 @@ def test_the_user_can_say_what_rest_is():
     for frame in range(300):
         rest.observe(frame / 30, MEASURES.usual, 0)
     assert rest.measures == pytest.approx(smiling, abs=0.02)
+
+
+@pytest.mark.parametrize("brows", [-0.3, 0, 0.3])
+def test_the_end_of_a_first_laugh_is_no_frown(brows):
+    person = MEASURES.vector({"inner_brow_lift": brows, "outer_brow_lift": brows})
+    laugh = {"mouthSmile": 0.9, "jawOpen": 0.3, "browInnerUp": 0.7, "browOuterUp": 0.7}
+    found = read([(2.5, laugh), (1, {}), (0.5, RAISED)], person)
+    assert found["browDownLeft"].max() < 0.2
+    assert found["browInnerUp"][-1] > 0.7
+
+
+@settings(derandomize=True, deadline=None, max_examples=8)
+@given(st.integers(0, 999))
+def test_rest_does_not_depend_on_the_order_of_speech(seed):
+    random, names = np.random.default_rng(seed), ("jawOpen", "mouthSmile", "mouthPucker")
+    shown = [change(dict(zip(names, 0.4 * random.random(3) ** 3, strict=True))) for _ in range(100)]
+    rests = []
+    for order in (shown, shown[::-1]):
+        rest = RestingFace(MEASURES.usual + order[0])
+        for frame in range(600):
+            rest.observe(frame / 30, MEASURES.usual + order[frame // 6], 0)
+        rests.append(rest.measures)
+    assert np.abs((rests[0] - rests[1]) / MEASURES.noise).max() < 1

@@ -44,3 +44,9 @@ def test_wide_eyes_and_squints_are_no_blinks():
     assert (
         max(wide["eyeBlinkLeft"], squint["eyeBlinkLeft"], wide["eyeSquintLeft"], squint["eyeWideLeft"]) < 0.05
     )
+
+
+def test_eyes_that_have_been_shut_so_far_are_not_wide_when_they_open():
+    shut = MEASURES.usual - MEASURES.vector({"right_lid_gap": 0.5, "left_lid_gap": 0.5})
+    found = EyeReader().read(0, MEASURES.usual, shut, [[0, 0], [0, 0]], [OPEN, OPEN], [False, False], 0)
+    assert max(found.channels) == 0

@@ -5,7 +5,7 @@ lasso: a channel stays at 0 until the measures show it well above their noise.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -23,12 +23,12 @@ _FIRST_CHANNELS = (
         for name in ("Blink", "Wide", "LookIn", "LookDown", "LookOut", "LookUp")
     ),
 )
-_PLAIN, _RARE = 1.0, 2.0  # standard deviations of the noise, from which a channel begins to show
+_PLAIN, _RARE = 0.7, 1.6  # standard deviations of the noise, from which a channel begins to show
 _SIDES_APART = 0.5  # the standard deviation of the difference between a channel's two sides
-_SIDE_ON = 22.0  # degrees from the usual view at which the measures' error has doubled
+_SIDE_ON = 23.0  # degrees from the usual view at which the measures' error has doubled
 _FADING = 0.15  # an amount below 0 costs twice this share more than one above
 _LEFT_OVER = 0.4  # of a fading expression
-_RIDGE = 0.3  # the precision of an amount, where channels can stand in for each other
+_RIDGE = 3.0  # the precision of an amount, where channels can stand in for each other
 
 
 @cache
@@ -44,6 +44,11 @@ class Signatures:
     matrix: np.ndarray  # (J, C)
     plain: np.ndarray  # (C,) bool
     pairing: np.ndarray  # (C, C): the precision that holds each channel's two sides together
+
+    @cached_property
+    def chief(self) -> np.ndarray:
+        """(C,): the measure that each channel changes most."""
+        return np.abs(self.matrix).argmax(axis=0)
 
     def lasso(self, deviations: np.ndarray) -> "Lasso":
         """For measures with `deviations` (J,). Most channels part the lips, which is left out of prices."""

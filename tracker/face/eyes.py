@@ -15,7 +15,8 @@ EYE_CHANNELS = tuple(
 )
 # Closure is the share of the resting gap between the lids that has gone.
 _NARROWEST = 0.5  # cm; a smaller gap is no eye's rest
-_SHUT = (0.14, 0.85)  # closure, from nothing to all, by the teacher alone
+_SHUT_SO_FAR = (0.35, 0.6)  # cm of resting gap, from surely to not at all
+_SHUT = (0.12, 0.9)  # closure, from nothing to all, by the teacher alone
 # The teacher often leaves a shut eye half open. So once its lid droops, a change in the eye's look counts.
 _DROOPING = (0.1, 0.22)
 _CHANGED = (0.08, 0.85)  # of the most that this eye's look changes in a blink
@@ -24,7 +25,7 @@ _HALF_SHUT = (0.3, 0.42)  # closure; an eye that is held less shut than this is 
 _OPEN_MEMORY, _SQUINT_MEMORY = 0.3, 1.0  # seconds in which the look of the open eye follows it
 _WIDE = (0.04, 0.25)  # opening beyond rest, from nothing to all
 _SQUINT = (0.015, 0.12)  # cm that the lower lid rises
-_FULL_LOOK, _LOOK_NOISE = (0.42, 0.3), 0.08  # sines across and down; and a share of them
+_FULL_LOOK, _LOOK_NOISE = (0.38, 0.27), 0.08  # sines across and down; and a share of them
 _LOOK_PRIOR, _LOOK_MEMORY = 0.1, 120.0  # seconds of evidence: for the usual set of the eyes, and at most
 _WINK = (0.12, 0.3)  # how much more unlike than usual the eyes must look, for their difference to count
 _ALONE = (0.6, 0.8)  # or how much less the one must have changed than the other, as a share
@@ -83,6 +84,10 @@ class EyeReader:
         lids, resting = measures[first:].reshape(2, 2).tolist(), rest[first:].reshape(2, 2).tolist()
         closures = [1 - now[0] / max(usual[0], _NARROWEST) for now, usual in zip(lids, resting, strict=True)]
         lifts = [now[1] - usual[1] for now, usual in zip(lids, resting, strict=True)]
+        # Eyes that have been shut so far are not wide when they open.
+        closures = [
+            max(each, -_ramp(usual[0], *_SHUT_SO_FAR)) for each, usual in zip(closures, resting, strict=True)
+        ]
         if all(hidden):
             closures, lifts, looks = [0.0, 0.0], [0.0, 0.0], [[0.0, 0.0]] * 2
         elif any(hidden):
