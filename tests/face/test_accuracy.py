@@ -8,6 +8,7 @@ from scenes import angle_errors, column, lost, noisy, track, track_clip
 from tracker import Pose
 from tracker.demo import clip
 from tracker.demo.clip import Clip
+from tracker.geometry.lens import Lens
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +92,23 @@ def test_turning_does_not_change_the_expression():
     results, _ = track_clip(Clip([("yaw", 0.2, 1.8, 30), ("pitch", 1.5, 3, -18)], 3))
     for name in ("jawOpen", "mouthSmileLeft", "mouthPucker", "browInnerUp", "browDownLeft", "eyeBlinkLeft"):
         assert column(results, name).max() < 0.15, name
+
+
+def test_a_fringe_that_slides_in_a_turn_is_no_frown():
+    script = Clip([("yaw", 0.3, 3.7, 35)], 2.4)
+
+    def with_fringe(index, frame):
+        """It hangs 2.5 cm before the brows."""
+        pose, random = script.truth(index / 30)[0], np.random.default_rng(0)
+        for x in np.linspace(-5, 5, 21):
+            strand = np.array([[x, -7, -4.5], [x + random.uniform(-0.5, 0.5), random.uniform(-3, -2), -4.5]])
+            ends = Lens.from_fov(640, 480, 60).project(strand @ pose.rotation.T + pose.position)
+            cv2.line(frame, *np.round(16 * ends).astype(int), (25, 25, 30), 3, cv2.LINE_AA, 4)
+        return frame
+
+    results, _ = track_clip(script, with_fringe, fov=60)
+    assert not lost(results)
+    assert max(column(results, name).max() for name in ("browDownLeft", "browDownRight", "browInnerUp")) < 0.3
 
 
 def test_a_two_frame_blink_is_seen_and_then_known():

@@ -97,8 +97,16 @@ def test_the_user_is_found_again_in_a_mask():
     )
 
 
-def test_a_dissolve_is_a_change_of_person():
-    first, second = noisy(count=30), noisy(Pose(6, 5, 0, 0, -2, 55), count=60, person=1)
+@pytest.mark.parametrize("person", [0, 1])
+@pytest.mark.parametrize("yaw", [-25, 0, 15])
+def test_an_upside_down_photograph_has_its_true_roll(person, yaw):
+    pose = track([clip.render(Pose(yaw, 0, 0, 0, -2, 42), person=person)[::-1, ::-1]])[0].pose
+    assert abs(pose.roll % 360 - 180) < 6
+
+
+@pytest.mark.parametrize("pose", [Pose(6, 5, 0, 0, -2, 55), Pose(-12, 6, 4, 1.5, -1, 52)])
+def test_a_dissolve_is_a_change_of_person(pose):
+    first, second = noisy(count=30), noisy(pose, count=60, person=1)
     blend = [
         cv2.addWeighted(a, 1 - at / 30, b, at / 30, 0)
         for at, (a, b) in enumerate(zip(first, second, strict=False))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,18 +37,24 @@ class ComponentLayout:
         """Where its points begin among its labels."""
         return self.measures.stop - self.measures.start + 2
 
-    def patch(self, mesh: np.ndarray) -> Patch:
-        """A grid on the quadric that best fits this part of a `mesh` (V, 3)."""
-        spec, centre = self.spec, mesh[self.middle, :2].mean(axis=0) - (0, self.spec["raised"])
+    @cached_property
+    def _grid(self) -> tuple[np.ndarray, np.ndarray]:
+        """The patch's x and y (2, rows, columns) about its centre, and their quadric's terms."""
+        spec = self.spec
         columns, rows = (spec["pool"] * blocks + 2 for blocks in spec["blocks"])
         x, y = np.meshgrid(*((np.arange(n) - (n - 1) / 2) * spec["spacing"] for n in (columns, rows)))
         x = -x if self.mirrored else x
+        return np.array([x, y]), _quadric(x, y)
+
+    def patch(self, mesh: np.ndarray) -> Patch:
+        """A grid on the quadric that best fits this part of a `mesh` (V, 3)."""
+        (grid, terms), centre = self._grid, mesh[self.middle, :2].mean(axis=0) - (0, self.spec["raised"])
         offsets = mesh[:MESH_POINTS, :2] - centre
-        inside = (np.abs(offsets) < (np.abs(x).max(), y.max())).all(axis=1)
-        shape = np.linalg.lstsq(_quadric(*offsets[inside].T), mesh[:MESH_POINTS][inside, 2], rcond=None)[0]
-        return Patch(
-            np.array([x + centre[0], y + centre[1], _quadric(x, y) @ shape], np.float32), spec["pool"]
-        )
+        inside = np.flatnonzero((np.abs(offsets) < np.abs(grid[:, 0, 0])).all(axis=1))
+        shape = np.linalg.lstsq(_quadric(*offsets[inside].T), mesh[inside, 2], rcond=None)[0]
+        points = np.empty((3, *grid.shape[1:]), np.float32)
+        points[:2], points[2] = grid + centre[:, None, None], terms.dot(shape)
+        return Patch(points, self.spec["pool"])
 
 
 def _quadric(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -37,8 +37,9 @@ def find_cover(learner: OnlineLearner, fit: Fit) -> Cover:
     if lower and fit.label is not None:
         # A new expression can match as badly as a hand does, but its two halves are alike.
         lower = frame_symmetry(learner, fit, _LOWER_FACE) < WHOLE_FACE
-    eyes[int(across > 0)] |= abs(across) > math.sin(math.radians(SIDE_ON + AGREED))
-    return Cover([lower, all(eyes), *eyes], upper or lower)
+    profile = abs(across) > math.sin(math.radians(SIDE_ON + AGREED))
+    eyes[int(across > 0)] |= profile
+    return Cover([lower, profile or all(eyes), *eyes], upper or lower)
 
 
 def frame_symmetry(learner: OnlineLearner, fit: Fit, below: float = -math.inf) -> float:

@@ -1,7 +1,7 @@
 """Fitting one person's model to one frame, guided by its components or by the teacher's label."""
 
+import math
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,11 @@ from tracker.prototypes.fitter import Search, match_levels, scores
 from tracker.prototypes.model import State, degrees_between, mesh_rays
 from tracker.prototypes.pyramid import Pyramid
 
-_SEARCH = Search(caution=200.0, joint=True, steps=6)
+_SEARCH = Search(caution=200.0, joint=True, steps=6, reweightings=1)
+_AT_ONCE = Search(steps=3, reweightings=1, at_once=True)
+_NEAR = 0.1  # cm from where it was expected, within which the fine cells alone are sure to find a face
+_RELIEF = 3.0  # cm that a face's cells lie before or behind its eyes
+_TAUGHT = (1.0,) * 4  # the components' doubts when the teacher stands in for them
 _CLEAR = 0.8  # scores are scaled up as far as noise keeps the best of them under this
 _UNSURE = 0.07  # the variance of a component at which it errs as much again as the teacher does
 _UNHEEDED = 100.0  # a variance that leaves the grey levels to themselves
@@ -76,29 +80,52 @@ class Fit(NamedTuple):
         return any(score > least for score in self.scores[ZONES])
 
 
-def fit_by_components(learner: OnlineLearner, context: FrameContext, state: State, hidden: list[bool]) -> Fit:
-    """Match from `state`, which becomes the answer. The components are read at the coarse pose.
+def fit_by_components(
+    learner: OnlineLearner, context: FrameContext, start: State, hidden: list[bool], calm: bool
+) -> Fit:
+    """Match from `start`. The components are read at the coarse pose.
 
-    Those that were `hidden` in the last frame do not guide the fit.
+    Those that were `hidden` in the last frame do not guide the fit. A `calm` head is likely to be where it
+    is expected, so the coarse match is left out unless it turns out not to be.
     """
-    pyramid = head_pyramid(context.frame, learner.lens(context.lens), state)
-    learner.model.rest[:] = learner.resting_weights()
-    match_levels(learner.model, pyramid, state, _SEARCH, context.evidence, 2, 1)
-    analysis = learner.components.analyse(learner.components.describe(pyramid, state))
-    doubt = 1 + np.where(hidden, _UNHEEDED, analysis.variances)[_component_of_measure()] / _UNSURE
-    return _finish(learner, context, pyramid, state, analysis.measures, doubt, 0)._replace(analysis=analysis)
+    pyramid = head_pyramid(context.frame, learner.lens(context.lens), start)
+    while True:
+        state = start.copy()
+        if not calm:
+            match_levels(learner.model, pyramid, state, _SEARCH, context.evidence, 2, 1)
+        analysis = learner.components.analyse(learner.components.describe(pyramid, state))
+        doubts = tuple(
+            1 + (_UNHEEDED if unseen else variance) / _UNSURE
+            for unseen, variance in zip(hidden, analysis.variances, strict=True)
+        )
+        fit = _finish(learner, context, pyramid, state, analysis.measures, doubts, int(calm), calm, analysis)
+        if not calm or (fit.score > SAME_PERSON and shift_between(state, start) < _NEAR):
+            return fit
+        calm = False
 
 
-def fit_by_label(learner: OnlineLearner, context: FrameContext, label: FaceLabel, near: Fit | None) -> Fit:
-    """Match with the teacher as guide: from the pose of a fit that is `near`, or from its own, or both."""
+def shift_between(a: State, b: State) -> float:
+    """Roughly the cm that a face's cells move across the view."""
+    moved = math.dist(a.position[:2].tolist(), b.position[:2].tolist())
+    return moved + _RELIEF * math.radians(degrees_between(a, b))
+
+
+def fit_by_label(
+    learner: OnlineLearner, context: FrameContext, label: FaceLabel, near: Fit | None, level: int = 1
+) -> Fit:
+    """Match with the teacher as guide: from the pose of a fit that is `near`, or from its own, or both.
+
+    The match from `near` starts on `level`.
+    """
     taught, fits = taught_state(learner, label), []
-    learner.model.rest[:] = learner.resting_weights()
     if near is not None:
-        fits.append(_finish(learner, context, near.pyramid, near.state.copy(), label.measures, 1.0, 1))
+        fits.append(
+            _finish(learner, context, near.pyramid, near.state.copy(), label.measures, _TAUGHT, level)
+        )
     apart = degrees_between(taught, fits[0].state) if fits else np.inf
     if apart > AGREED * 2 / 3 or fits[0].score < SOUND:
         pyramid = head_pyramid(context.frame, learner.lens(context.lens), taught)
-        other = _finish(learner, context, pyramid, taught, label.measures, 1.0, 2)
+        other = _finish(learner, context, pyramid, taught, label.measures, _TAUGHT, 2)
         # A middling score can come of a face that is moved and turned the wrong way to match.
         fits = [*fits, other] if fits and (apart < AGREED or fits[0].score >= SAME_PERSON) else [other]
     return max(fits, key=lambda fit: fit.score)._replace(label=label)
@@ -115,22 +142,24 @@ def _finish(
     pyramid: Pyramid,
     state: State,
     taught: np.ndarray,
-    doubt: np.ndarray | float,
+    doubts: tuple[float, ...],
     level: int,
+    at_once: bool = False,
+    analysis: Analysis | None = None,
 ) -> Fit:
-    """Match from `level` down, guided by measures (J,) with `doubt` times the teacher's variance."""
-    measures, origin = face_measures(), learner.user.geometry.measures
-    guide = MeasureGuide.of(taught - origin, degrees_turned(state), doubt)
-    jump = measures.to_modes.dot(guide.excess(state.shape))
+    """Match from `level` down, guided by measures (J,) with `doubts` times the teacher's variance."""
+    geometry = learner.user.geometry
+    guide = MeasureGuide.of(geometry.of_modes, taught - geometry.measures, degrees_turned(state), doubts)
+    jump = face_measures().to_modes.dot(guide.tethered(state.shape)[1])
     state.shape[:] += jump
-    level = max(level, int(jump.dot(jump) > _FAR**2))
-    precision = match_levels(guide.on(learner.model), pyramid, state, _SEARCH, context.evidence, level, 0)
+    level, search = max(level, int(jump.dot(jump) > _FAR**2)), _AT_ONCE if at_once else _SEARCH
+    precision = match_levels(guide.on(learner.model), pyramid, state, search, context.evidence, level, 0)
     found = scores(face_layout().regions, learner.model.worth, context.evidence.cells)
     if learner.clarity is not None and learner.clarity < _CLEAR:
         learner.clarity = max(learner.clarity, found[WHOLE])
         found /= min(learner.clarity / _CLEAR, 1)
-    fitted = origin + measures.of_modes.dot(state.shape) + guide.excess(state.shape)
-    return Fit(state, pyramid, precision, found.tolist(), fitted)
+    fitted = geometry.measures + guide.tethered(state.shape)[0]
+    return Fit(state, pyramid, precision, found.tolist(), fitted, analysis)
 
 
 def against_earlier(learner: OnlineLearner, context: FrameContext, fit: Fit) -> Fit:
@@ -139,12 +168,6 @@ def against_earlier(learner: OnlineLearner, context: FrameContext, fit: Fit) -> 
     match_levels(model, fit.pyramid, state, _SEARCH._replace(steps=2), context.evidence, 1, 0)
     found = scores(face_layout().regions, model.worth, context.evidence.cells)
     return fit._replace(scores=(found / min((learner.clarity or 1.0) / _CLEAR, 1)).tolist())
-
-
-@cache
-def _component_of_measure() -> np.ndarray:
-    parts = face_measures().parts
-    return np.repeat(np.arange(len(parts)), [part.stop - part.start for part in parts])
 
 
 def mesh_pixels(learner: OnlineLearner, state: State, given: Lens) -> np.ndarray:

@@ -12,7 +12,6 @@ from tracker.face.fit import FrameContext, against_earlier
 from tracker.face.layout import face_layout
 from tracker.face.learning.online_learner import OnlineLearner
 from tracker.face.learning.user_model import turns_from
-from tracker.face.policy import AGREED
 from tracker.face.precedence import PATIENCE
 from tracker.face.profile import Profile
 from tracker.face.roster import SPARE, Roster
@@ -29,6 +28,8 @@ from tracker.tracking.search_schedule import SearchSchedule
 
 _KEEN_SCAN, _IDLE_SCAN = 0.35, 4.0  # seconds between looks for others: if one might take over, and if not
 _PROBATION = 5.0  # seconds in which a new face may yet turn out to be a known one
+_REVIEW = 0.3  # seconds between checks that a face is still its model's, at the least
+_KNOWN_VIEW = 20.0  # degrees from the mean view
 _MORE_WHOLE = 0.2  # symmetry; a frame with this much more than the model shows that the model was covered
 
 
@@ -56,6 +57,7 @@ class FaceFollower:
             curiosity,
         )
         self._teacher, self._evidence = FaceTeacher(), Evidence.empty(len(face_layout().spacing))
+        self._teacher.load()
         self._background = ThreadPoolExecutor(1, "protopose-learning") if live else None
         self.restart()
 
@@ -103,7 +105,7 @@ class FaceFollower:
         shown = [(track.learner, track.last) for track in roster.tracks if track is not roster.on_trial]
         for learner, last in shown:
             if last is not None:
-                learner.rest.declare(last.measures)
+                learner.declare_rest(last.measures)
         return any(last for _, last in shown)
 
     def close(self) -> None:
@@ -122,7 +124,7 @@ class FaceFollower:
             else:
                 roster.lose(track)
         for track, fit in list(fits.items()):
-            if fit.label is not None:
+            if fit.label is not None and (track.strange or context.seconds - track.reviewed_at >= _REVIEW):
                 self._review(context, track, fit.label.points)
         if len(fits) > 1:  # as people cross, two models can come to rest on one face
             places = roster.places(context)
@@ -134,15 +136,17 @@ class FaceFollower:
         """On a labelled frame: is the face now someone else's, or was the model made from a covered one?"""
         roster, fits = self._roster, self._roster.fits
         fit, user = fits[track], track.learner.user
+        track.reviewed_at = context.seconds
         model, state = track.learner.earlier(fit.state)
-        if turns_from(model, [state])[0] > AGREED:  # a mean texture says little of other views
+        if turns_from(model, [state])[0] > _KNOWN_VIEW:  # a mean texture says little of other views
             track.strange = 0
             return
-        strange, was_covered = (
-            against_earlier(track.learner, context, fit).is_strange,
-            user.symmetry < WHOLE_FACE,
-        )
-        symmetry = frame_symmetry(track.learner, fit) if strange or was_covered else 0.0
+        strange = against_earlier(track.learner, context, fit).is_strange
+        was_covered = user.symmetry < WHOLE_FACE
+        symmetry = frame_symmetry(track.learner, fit) if was_covered else 0.0
+        if strange:  # a model sits askew on another's face, so the teacher's points alone must show it whole
+            fresh = OnlineLearner.from_points(context.frame, context.lens, points, context.lens_known)
+            symmetry = fresh.user.symmetry
         track.strange = track.strange + 1 if strange and symmetry > WHOLE_FACE else 0
         if was_covered and symmetry > max(WHOLE_FACE, user.symmetry + _MORE_WHOLE) and track.profile is None:
             fits[track] = roster.relearn(context, track, points)

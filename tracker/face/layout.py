@@ -22,10 +22,15 @@ _LIP_SPACING = 0.11
 _PITCH = (1.0, 0.8, 0.5)  # between neighbouring cells on each level, over their side
 _INSIDE = (0.5, 0.42, 0.3)  # how far from its centre a cell must lie on the mesh, over its side
 
-# Standard deviations in cm of the teacher's depth, and of its extension over the scalp.
-_FACE_DEPTH, _SCALP_DEPTH = 0.3, 0.8
+# Standard deviations in cm of the teacher's depth: on the face, where a fringe may hang, and over the scalp.
+_FACE_DEPTH, _FOREHEAD_DEPTH, _SCALP_DEPTH = 0.42, 0.6, 0.9
+# Faces lean forward of the teacher's mesh by this mean and deviation, in cm for each cm below the eyes.
+_LEAN, _LEAN_SPREAD = 0.06, 0.07
+_TEMPLES = 0.3  # cm by which the sides of the head mostly lie behind it
+_WHOLE_MOVE = 2.0  # cm, root of the sum of squares over the fine cells: a mode that moves less counts less
+_EYE_MOBILITY = 4.0  # of a cell over an eye, whose lids and iris no mode moves
 # A shipped flow may be wrong by these shares of what it moves nearby, and by some cm anywhere on the skin.
-_ROUGH_FLOW, _SMOOTH_FLOW, _STRAY_FLOW = 0.3, 0.2, 0.03
+_ROUGH_FLOW, _SMOOTH_FLOW, _STRAY_FLOW = 0.25, 0.2, 0.04
 # The prior on shape weights, as in Model.stiffness. Its slopes keep a mode at rest until it is needed.
 _ONE_WAY, _EITHER_WAY, _RIVALRY = (2.0, 6.0, 20.0), (2.0, 14.0, 14.0), 40.0
 
@@ -45,13 +50,16 @@ class FaceLayout:
     regions: np.ndarray  # (r, n), over which fits are scored
     mirror: np.ndarray  # (n,), each cell's opposite number
     scalp: np.ndarray  # (n,), how much of a cell lies beyond the teacher's mesh
-    mobile: np.ndarray  # (n,), 0 on the skull to 1 on the lips
+    mobile: np.ndarray  # (n,), 0 on the skull, 1 on the lips, and more on the eyes
     either_way: np.ndarray  # (K,), whether a mode's weight may fall below rest
     stiffness: np.ndarray  # (K, 3)
     rivalry: np.ndarray  # (K, K)
+    exertion: np.ndarray  # (K, K): takes shape weights to a vector, of length 1 for a whole expression
+    upper_exertion: np.ndarray  # (K, K): the same, mostly of the face above the lips, on which the pose rests
     flow_variance: np.ndarray  # (K, n), cm²
     flow_bases: list[np.ndarray]  # for each mode (m, r, 3): smooth ways in which it may be wrong
     flow_to_mesh: np.ndarray  # (V, m)
+    usual_depth: np.ndarray  # (m,), cm by which faces lie beyond the teacher's mesh
     depth_variance: np.ndarray  # (n,), cm²
     depth_precision: np.ndarray  # (m, m)
     depth_to_mesh: np.ndarray  # (V, m)
@@ -93,11 +101,16 @@ def face_layout() -> FaceLayout:
     blend = np.exp(-cdist(np.column_stack([face.flat, drop]), parted, "sqeuclidean") / (2 * 0.7**2))
 
     depth_sd = np.interp(np.concatenate([scalp, beyond]), (0, 1), (_FACE_DEPTH, _SCALP_DEPTH))
+    heights = np.concatenate([centres[:, 1], face.flat[:, 1]])
+    depth_sd = np.maximum(depth_sd, np.interp(heights, (-4, -1.5), (_FOREHEAD_DEPTH, 0)))
     cell_sd, mesh_sd = np.split(depth_sd, [len(centres)])
     among_cells = _depth_covariance(centres[:fine], cell_sd[:fine], centres[:fine], cell_sd[:fine])
     precision = np.linalg.inv(among_cells + np.diag((0.4 * cell_sd[:fine]) ** 2))
     depth_to_mesh = _depth_covariance(face.flat, mesh_sd, centres[:fine], cell_sd[:fine]) @ precision
     eyes = depth_to_mesh[face.spec["eye_corners"]].mean(axis=0)  # they stay put, which fixes the scale
+    flows = cell_frames(attachment, face.modes)
+    moves = flows[:, 0, :2, len(lips) : starts[1]]
+    mobile = np.minimum(np.linalg.norm(np.minimum(nearby, 1), axis=0) / 1.5, 1)
     places = np.column_stack([centres, 100 * spacing])
     return FaceLayout(
         face=face,
@@ -105,23 +118,33 @@ def face_layout() -> FaceLayout:
         spacing=spacing,
         centres=centres,
         attachment=attachment,
-        flows=cell_frames(attachment, face.modes),
+        flows=flows,
         part=part,
         groups=[np.flatnonzero(group == each) for each in np.unique(group)],
         regions=_regions(centres, len(lips), fine),
         mirror=cdist(places, places * (-1, 1, 1)).argmin(axis=1),
         scalp=scalp,
-        mobile=np.minimum(np.linalg.norm(np.minimum(nearby, 1), axis=0) / 1.5, 1),
+        mobile=np.where(_over_an_eye(face, centres), _EYE_MOBILITY, mobile),
         either_way=either_way,
         stiffness=np.where(either_way[:, None], _EITHER_WAY, _ONE_WAY),
         rivalry=rivalry,
+        exertion=_exertion(moves),
+        upper_exertion=_exertion(moves * np.where(grids[0][:, 1] < seam[1] - 2, 1, 0.05)),
         flow_variance=(_ROUGH_FLOW * nearby) ** 2 + stray**2,
         flow_bases=_flow_bases(parted, _SMOOTH_FLOW * nearby[:, :fine], either_way),
         flow_to_mesh=(blend / (blend.sum(axis=1, keepdims=True) + 0.1)).astype(np.float32),
+        usual_depth=np.interp(np.abs(centres[:fine, 0]), (5, 8), (0, _TEMPLES))
+        - _LEAN * centres[:fine, 1].clip(0),
         depth_variance=cell_sd**2,
         depth_precision=precision + np.outer(eyes, eyes) / 0.02**2,
         depth_to_mesh=depth_to_mesh,
     )
+
+
+def _exertion(moves: np.ndarray) -> np.ndarray:
+    """From each mode's `moves` (K, 2, cells). Modes that move little skin, or undo each other, add little."""
+    moves = moves.reshape(len(moves), -1).astype(float)
+    return np.linalg.qr(moves.T / np.maximum(np.linalg.norm(moves, axis=1), _WHOLE_MOVE)).R
 
 
 def _grid(face: Face, mesh: Delaunay, seam: float, level: int) -> np.ndarray:
@@ -136,10 +159,14 @@ def _grid(face: Face, mesh: Delaunay, seam: float, level: int) -> np.ndarray:
     corners[:, :, 1] -= 0.25 * side * (centres[:, 1:] > seam)  # the chin's edge moves with it
     keep = (mesh.find_simplex(corners) >= 0).all(axis=1) & (np.abs(centres[:, 0]) < 9.5)
     if level == 0:  # eyes move by themselves, and are components
-        eye = face.flat[face.spec["outlines"]["left_upper_lid"]]
-        offset = np.column_stack([np.abs(centres[:, 0]), centres[:, 1]]) - (eye[0] + eye[-1]) / 2 + (0, 0.2)
-        keep &= (np.abs(offset) > (1.6, 1.0)).any(axis=1)
+        keep &= ~_over_an_eye(face, centres)
     return centres[keep]
+
+
+def _over_an_eye(face: Face, centres: np.ndarray) -> np.ndarray:
+    eye = face.flat[face.spec["outlines"]["left_upper_lid"]]
+    offset = np.column_stack([np.abs(centres[:, 0]), centres[:, 1]]) - (eye[0] + eye[-1]) / 2 + (0, 0.2)
+    return (np.abs(offset) <= (1.6, 1.0)).all(axis=1)
 
 
 def _lip_grid(seam: float) -> np.ndarray:
@@ -188,4 +215,4 @@ def _depth_covariance(a: np.ndarray, a_sd: np.ndarray, b: np.ndarray, b_sd: np.n
     """The teacher's depth errors are smooth, and much the same on both sides."""
     squares = cdist(a, b, "sqeuclidean"), cdist(a * (-1, 1), b, "sqeuclidean")
     same, opposite = (np.exp(-s / (2 * 1.5**2)) + np.exp(-s / (2 * 5.0**2)) for s in squares)
-    return (same + 0.7 * opposite) / 2 * np.outer(a_sd, b_sd)
+    return (same + 0.7 * opposite) / 2 * np.outer(a_sd, b_sd) + _LEAN_SPREAD**2 * np.outer(a[:, 1], b[:, 1])

@@ -2,7 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
@@ -32,7 +32,25 @@ class Measures:
 
     def of(self, shape: np.ndarray) -> np.ndarray:
         """(J,) of a mesh (468 or more, 3)."""
-        return self.matrix.dot(shape[:MESH_POINTS].ravel())
+        columns, matrix = self._used
+        return matrix.dot(shape.take(columns))
+
+    def moved_by(self, modes: np.ndarray) -> np.ndarray:
+        """(J, K) of flows (K, 468 or more, 3). No flow has lids."""
+        columns, matrix = self._used
+        moved = matrix @ modes.reshape(len(modes), -1)[:, columns].T
+        moved[self.parts[RIGHT_EYE].start :] = 0
+        return moved
+
+    @cached_property
+    def part(self) -> np.ndarray:
+        """(J,): the component that reads each."""
+        return np.repeat(np.arange(len(self.parts)), [part.stop - part.start for part in self.parts])
+
+    @cached_property
+    def _used(self) -> tuple[np.ndarray, np.ndarray]:
+        columns = np.flatnonzero(self.matrix.any(axis=0))
+        return columns, self.matrix[:, columns]
 
     def vector(self, amounts: dict[str, Any]) -> np.ndarray:
         """(J,) from those of `amounts` that name a measure."""

@@ -19,16 +19,10 @@ from tracker.face.measures import BROWS, MOUTH, RIGHT_EYE, face_measures
 from tracker.face.policy import HELD, confidence
 from tracker.face.template import MESH_POINTS, load_face
 from tracker.geometry.lens import Lens
-from tracker.geometry.linear import inverse_corner
-from tracker.support.compiled import kernel
 from tracker.tracking.follower import Reading
 
+_FAMILIAR = 14.0  # degrees from the usual view; from twice this the brows need a second witness
 _LANDMARK_NOISE = 0.05  # cm, of those that expressions move
-# Of the fit's covariance, the share that changes from frame to frame. The rest is the model's own error.
-_LEAST_SHARE, _MOST_SHARE, _NOISE_MARGIN = 0.02, 0.45, 0.6
-_LEAST_MOVE = (0.002, 0.002, 0.05)  # cm of error in the position, at the least
-_FALSE_NOD = 0.003  # radians by which a whole expression may tip the fit, however clear the picture
-_SKIN_SLIDE = (0.01, 0.02, 0.15)  # cm by which a whole expression seems to move the head
 
 
 def read_face(
@@ -51,6 +45,9 @@ def read_face(
     turn, rest = degrees_turned(state), learner.rest
     unusual = math.degrees(math.acos(min(line_of_sight(state).dot(learner.model.home), 1)))
     change = fit.measures - rest.measures
+    brows = face_measures().parts[BROWS]
+    if unusual > _FAMILIAR:
+        change[brows] = _corroborated(change[brows], analysis.measures[brows] - rest.measures[brows], unusual)
     for part, unseen in ((MOUTH, not fit.scores[MOUTH_ZONE] >= HELD), (BROWS, True)):
         if cover.hidden[part] and unseen:
             change[face_measures().parts[part]] = 0
@@ -65,7 +62,7 @@ def read_face(
     )
     named = name_expression(change, rest.lowest, unusual, learner.amounts)
     weights = view.weights[: len(state.shape)] - learner.model.rest
-    covariance, learner.noise_share = _covariance(fit.precision, weights, turned, learner.noise_share)
+    covariance, drift = learner.pose_noise.of(fit.precision, weights, turned)
     channels = np.minimum(np.concatenate([named, eyes.channels])[_channel_order()] * learner.gains, 1)
     return Reading(
         view.rotation,
@@ -76,29 +73,19 @@ def read_face(
         confidence(fit.score, turn, cover.anywhere),
         partial(_locate, rays, learner.lens(context.lens)),
         gaze=eyes.direction,
+        drift=drift,
     )
 
 
-@kernel
-def _covariance(
-    precision: np.ndarray, weights: np.ndarray, turned: np.ndarray, share: float
-) -> tuple[np.ndarray, float]:
-    """The pose's covariance (6, 6), and the next `share` of the fit's own that is noise in this picture.
+def _corroborated(fitted: np.ndarray, read: np.ndarray, turn: float) -> np.ndarray:
+    """The brows' `fitted` change, as far as their component has `read` it too, `turn` degrees from the usual.
 
-    No model has an expression exactly, so the pose is less sure the larger that one is.
+    In a turn a fringe or a pair of glasses slides over the face, and the grey levels take that for the brows.
     """
-    covariance, expression = inverse_corner(precision, 6), np.sum(weights**2)
-    shiver = turned[0] ** 2 / covariance[0, 0] + turned[1] ** 2 / covariance[1, 1]
-    # Equal steps up and down settle on the median.
-    share = min(
-        max(share * (1.07 if _NOISE_MARGIN * shiver > share else 1 / 1.07), _LEAST_SHARE), _MOST_SHARE
-    )
-    covariance *= share + max(_MOST_SHARE, _FALSE_NOD**2 / covariance[0, 0]) * expression
-    for axis in range(3):
-        covariance[3 + axis, 3 + axis] += (
-            _LEAST_MOVE[axis] ** 2 + min(expression, 1.0) * _SKIN_SLIDE[axis] ** 2
-        )
-    return covariance, share
+    measures = face_measures()
+    limit = 1.5 * np.maximum(read * np.sign(fitted), 0) + measures.noise[measures.parts[BROWS]] * 2
+    share = min(turn / _FAMILIAR - 1, 1.0)
+    return fitted + share * (np.minimum(np.maximum(fitted, -limit), limit) - fitted)
 
 
 @cache

@@ -34,22 +34,32 @@ class Face:
 
     def place(self, points: np.ndarray, lens: Lens) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The teacher's points (n, 3) as a shape (n, 3), with its rotation (3, 3) and position (3,)."""
-        corners = self.spec["eye_corners"]
-        rays = np.column_stack([lens.rays(points[:, :2]), np.ones(len(points))])
+        rays = np.ones((len(points), 3))
+        rays[:, :2] = lens.rays(points[:, :2])
         # The teacher's depth runs along the line of sight to the face, as if it were in mid-frame.
-        sight = rays[corners].mean(axis=0)
-        reach = np.linalg.norm(sight)
-        depth = 1 + (points[:, 2] - points[corners, 2].mean()) / lens.focal / reach**2
-        solid = rays * (depth / (rays @ sight) * reach**2)[:, None]
+        corners = self.spec["eye_corners"]
+        sight, eye_depth = rays[corners].sum(axis=0) / 4, points[corners, 2].sum() / 4
+        solid = (
+            rays * ((sight.dot(sight) + (points[:, 2] - eye_depth) / lens.focal) / rays.dot(sight))[:, None]
+        )
         # Procrustes on the points that expressions leave alone. The face is taken to be the template's size.
-        share, template = self.steadiness, self.template[:MESH_POINTS]
-        middle, template_middle = share @ solid[:MESH_POINTS], share @ template
-        centred, target = solid[:MESH_POINTS] - middle, template - template_middle
-        left, sizes, right = np.linalg.svd(centred.T * share @ target)
-        left[:, 2] *= np.sign(np.linalg.det(left @ right))
-        rotation, scale = left @ right, share @ np.sum(target**2, axis=1) / sizes.sum()
-        position = scale * middle - rotation @ template_middle
-        return (scale * solid - position) @ rotation, rotation, position
+        weighted, power = self._procrustes_target
+        left, sizes, right = np.linalg.svd(solid[:MESH_POINTS].T.dot(weighted))
+        left[:, 2] *= np.sign(np.linalg.det(left.dot(right)))
+        rotation, scale = left.dot(right), power / sizes.sum()
+        position = scale * self.steadiness.dot(solid[:MESH_POINTS]) - rotation.dot(self.steady_middle)
+        return solid.dot(scale * rotation) - position.dot(rotation), rotation, position
+
+    @cached_property
+    def steady_middle(self) -> np.ndarray:
+        """(3,): the centroid of the points that expressions leave alone."""
+        return self.steadiness @ self.template[:MESH_POINTS]
+
+    @cached_property
+    def _procrustes_target(self) -> tuple[np.ndarray, float]:
+        centred = self.template[:MESH_POINTS] - self.steady_middle
+        weighted = self.steadiness[:, None] * centred
+        return weighted, float(np.vdot(weighted, centred))
 
     @cached_property
     def steadiness(self) -> np.ndarray:

@@ -7,7 +7,15 @@ import numpy as np
 
 from tracker.face import policy
 from tracker.face.cover import find_cover
-from tracker.face.fit import Fit, FrameContext, fit_by_components, fit_by_label, mesh_pixels, taught_state
+from tracker.face.fit import (
+    Fit,
+    FrameContext,
+    fit_by_components,
+    fit_by_label,
+    mesh_pixels,
+    shift_between,
+    taught_state,
+)
 from tracker.face.layout import MOUTH_ZONE
 from tracker.face.learning.keyframes import Keyframe, carried_state, degrees_turned
 from tracker.face.learning.labels import FaceLabel
@@ -18,9 +26,8 @@ from tracker.face.policy import FitEvidence, Verdict
 from tracker.face.precedence import BEYOND_DOUBT
 from tracker.face.profile import Profile
 from tracker.face.readout import read_face
-from tracker.geometry.rotations import small_turn, turn_by
+from tracker.geometry.rotations import rotation_vector, turn_by
 from tracker.prototypes.model import State, degrees_between
-from tracker.support.threads import one_thread
 from tracker.teacher.face import FaceTeacher
 from tracker.teacher.region import Region
 from tracker.tracking.follower import Reading
@@ -29,8 +36,9 @@ from tracker.tracking.zero import Zero
 
 _MOMENTUM = 0.7  # of the last frame's movement, that the next is expected to repeat
 _OFF_CENTRE = 0.08  # of the teacher's crop; it labels badly a face that is further from the middle
+_CALM = 0.04  # cm from the expected place
 _DITHER = 0.008  # of the crop
-_ZERO_EASING = 0.8  # seconds in which reported poses follow a change of zero, once a face is known
+_ZERO_EASING = 0.25, 1.0  # seconds in which reported poses follow a change of zero: at first, and in the end
 _TEACHER_PRECISION = np.diag(np.array([0.02, 0.02, 0.01, 0.15, 0.15, 0.6]) ** -2.0)  # radians and cm
 
 
@@ -48,12 +56,15 @@ class FaceTrack:
         self.seen: Reading | None = None  # the latest, however long ago
         self.first_seen, self.seen_at = math.inf, -math.inf
         self.strange = 0  # labels in a row on which the face was unlike theirs all over
+        self.reviewed_at = -math.inf  # when the face was last compared with the model of a while ago
         self.drifted = False  # whether the model has learned someone else, in a dissolve
         self._teacher, self._background, self._curiosity = teacher, background, curiosity
+        self._surprise = _CALM  # cm by which the last few frames were not where they were expected
         self._hidden = [False] * 4  # which components the last frame did not show
         self._denials = 0  # calls in a row on which the teacher saw no face where the fit saw a whole one
         self._asked_at, self._fruitless = -math.inf, False
-        self._movement, self._zero, self._random = np.zeros(6), Zero(), np.random.default_rng(0)
+        self._turned, self._moved = np.zeros(3), np.zeros(3)  # between the last two frames
+        self._zero, self._random = Zero(), np.random.default_rng(0)
 
     @property
     def place(self) -> Region | None:
@@ -67,9 +78,10 @@ class FaceTrack:
         """Fit from the last frame's answer, and ask the teacher on this same frame if need be."""
         learner = self.learner
         predicted = last.state.copy()
-        turn_by(predicted.rotation, *(_MOMENTUM * self._movement[:3]))
-        predicted.position[:] += _MOMENTUM * self._movement[3:]
-        fit = fit_by_components(learner, context, predicted.copy(), self._hidden)
+        turn_by(predicted.rotation, *(_MOMENTUM * self._turned).tolist())
+        predicted.position[:] += _MOMENTUM * self._moved
+        fit = fit_by_components(learner, context, predicted, self._hidden, self._surprise < _CALM)
+        self._surprise += (shift_between(fit.state, predicted) - self._surprise) / 2
         leap, speed = (degrees_between(fit.state, start) for start in (predicted, last.state))
         doubtful = policy.is_doubtful(fit.score, last.score, leap, speed)
         doubtful |= self._denials > 0 and fit.score < policy.SAME_PERSON
@@ -77,9 +89,8 @@ class FaceTrack:
             learner.clarity = learner.clarity or 1.0
             if not self._wants_label(context, fit):
                 return fit
-        with one_thread():
-            label = self._ask(context, fit.state if fit.score >= policy.FAINT else predicted)
-            guided = fit if label is None else fit_by_label(learner, context, label, fit)
+        label = self._ask(context, fit.state if fit.score >= policy.FAINT else predicted)
+        guided = fit if label is None else fit_by_label(learner, context, label, fit, int(doubtful))
         taught = None if label is None else taught_state(learner, label)
         apart = None if taught is None else degrees_between(taught, guided.state)
         if not doubtful:
@@ -100,7 +111,7 @@ class FaceTrack:
         novelty = (
             math.inf if cover.hidden[MOUTH] else max((novelties[part] for part in cover.seen), default=0.0)
         )
-        if self.strange or self._denials or (not cover.anywhere and learner.wants(fit.state)):
+        if self.strange or self._denials or (not cover.anywhere and learner.wants_view(fit.state)):
             novelty = math.inf
         since = (context.seconds - self._asked_at) * self._curiosity
         return policy.wants_label(novelty * self._curiosity, since, self._fruitless, learner.log.seconds)
@@ -161,15 +172,14 @@ class FaceTrack:
             analysis, self._fruitless = learner.components.analyse(features), cover.hidden[MOUTH]
         assert analysis is not None
         before = fit.state if last is None else last.state
-        self._movement = np.append(
-            small_turn(fit.state.rotation, before.rotation), fit.state.position - before.position
-        )
-        reading = read_face(learner, context, fit, analysis, cover, self._movement[:3])
+        self._turned = rotation_vector(fit.state.rotation.dot(before.rotation.T))
+        self._moved = fit.state.position - before.position
+        reading = read_face(learner, context, fit, analysis, cover, self._turned)
         if reading is None:
             return None
         if not cover.anywhere and not self.strange:
             self._learn(context, fit, reading.channels)
-        easing = min(learner.log.seconds / 8 + 1e-3, _ZERO_EASING)
+        easing = min(_ZERO_EASING[0] + learner.log.seconds / 3, _ZERO_EASING[1])
         share = 1.0 if last is None else 1 - math.exp((self.seen_at - context.seconds) / easing)
         self._zero = self._zero.towards(learner.best_zero, share)
         # The filter works in the first axes, which never move.
@@ -198,13 +208,13 @@ class FaceTrack:
     def _learn(self, context: FrameContext, fit: Fit, channels: np.ndarray) -> None:
         """From a frame that shows the whole face."""
         learner = self.learner
-        learner.rest.observe(context.seconds, fit.measures, degrees_turned(fit.state))
+        learner.observe_rest(context.seconds, fit.measures, degrees_turned(fit.state))
         if fit.label is None or fit.score < policy.HELD:
             return
         learner.log_label(fit.label, fit.state, fit.measures, context.seconds)
         unlike = min(fit.score, fit.scores[MOUTH_ZONE]) < policy.SOUND
         if unlike or learner.wants(fit.state):
             keyframe = Keyframe.cut(
-                context.frame, learner.lens(context.lens), fit.state, fit.label[1:3], channels
+                context.frame, learner.lens(context.lens), fit.state, fit.label[1:3], channels, fit.pyramid
             )
             learner.keep(keyframe, at_once=unlike)

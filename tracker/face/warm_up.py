@@ -31,7 +31,7 @@ def warm_up() -> None:
 def _steady() -> None:
     PoseFilter(1.0, np.zeros(3))
     turn_by(np.eye(3), 0.0, 0.0, 0.0)
-    Zero().apply(np.eye(3), np.ones(3))
+    Zero().then(Zero()).apply(np.eye(3), np.ones(3))
 
 
 def _read() -> None:

@@ -297,11 +297,17 @@ def descend(
                 pulled[0, i] = trust[0, i] * jacobian[p, 0, i] + trust[1, i] * jacobian[p, 1, i]
                 pulled[1, i] = trust[1, i] * jacobian[p, 0, i] + trust[2, i] * jacobian[p, 1, i]
             step[p] = -_long_dot(flat_pulled, shifts)
-            for q in range(p + 1):
-                total = _F(0)
+            for q in range(0, p + 1, 4):  # four at a time, since memory is what limits a single sum
+                r, s, t = min(q + 1, p), min(q + 2, p), min(q + 3, p)
+                a = b = c = d = _F(0)
                 for i in range(2 * n):
-                    total += flat_pulled[i] * flat_jacobian[q, i]
-                precision[p, q] = precision[q, p] = total
+                    a += flat_pulled[i] * flat_jacobian[q, i]
+                    b += flat_pulled[i] * flat_jacobian[r, i]
+                    c += flat_pulled[i] * flat_jacobian[s, i]
+                    d += flat_pulled[i] * flat_jacobian[t, i]
+                precision[p, q], precision[p, r], precision[p, s], precision[p, t] = a, b, c, d
+            for q in range(p):
+                precision[q, p] = precision[p, q]
         prior = shape_prior(model, shape)
         for p in range(count):
             precision[p, p] *= 1 + search.damping

@@ -7,15 +7,15 @@ F keyframes, m fine cells, K modes, P = 6 + K.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from tracker.face.layout import FaceLayout
 
-_LEAST_TURN = 4.0  # degrees from the mean view; from twice this a keyframe has its full say on depth
+_LEAST_TURN = 2.5  # degrees from the mean view; from twice this a keyframe has its full say on depth
 # Radians about x, y and z. The teacher errs by three times this, but the cells overstate their case as much.
 _TAUGHT_TURN = np.radians([0.6, 0.4, 1.0])
 _TAUGHT_VIEWS = 4.0  # that count at that precision, however many there are
 _TAUGHT_OUTLIER = np.radians(6.0)  # a keyframe's label that is further off than this hardly counts
-_EXPRESSION_DOUBT = 2.0
 # Of the log of the focal length. It allows for cells whose errors are not independent.
 _ZOOM_PRECISION = 800.0
 _MOST_FIX = 2.0  # prior standard deviations; a cell that wants more has caught hold of something else
@@ -85,7 +85,8 @@ def refine_depth(
     own_gradient[:, 6:, 0] += seen.prior_gradients
     coupling = np.concatenate(cross, axis=2)  # (F, P, m + 1)
     # Near the mean view depth hardly shows, and what seems to be depth is an error in the flows.
-    say = np.clip(turns / _LEAST_TURN - 1, 0, 1) / (1 + _EXPRESSION_DOUBT * np.sum(seen.shapes**2, axis=1))
+    expression = np.sum((seen.shapes @ layout.exertion.T) ** 2, axis=1)
+    say = np.clip(turns / _LEAST_TURN - 1, 0, 1) / (1 + expression)
     say = say.astype(np.float32)[:, None, None]
     # A small turn of a deep face looks like a large turn of a flat one. The teacher's poses settle that
     # at first. Its errors are much the same in every view, so more views add nothing to its weight.
@@ -97,17 +98,20 @@ def refine_depth(
     unmix = np.linalg.inv(np.linalg.cholesky(taught)).astype(np.float32)
     shared, taught_gradient = unmix @ coupling, unmix @ taught_gradient
 
-    heeded, weighted = (say * shared).reshape(frames * count, -1), say * along
+    heard = np.flatnonzero(say)
+    heeded, weighted = (np.sqrt(say[heard]) * shared[heard]).reshape(-1, cells + 1), say * along
     held = np.einsum("fwm,fwm->m", weighted, along)
     normal = np.diag(np.append(held, np.sum(say * zooming**2)).astype(float))
     normal[cells, :cells] = normal[:cells, cells] = np.einsum("fwm,fwm->m", weighted, zooming)
-    normal -= heeded.T @ shared.reshape(heeded.shape)  # Schur complement
+    normal -= heeded.T @ heeded  # Schur complement
     gradient = np.append(np.einsum("fwm,fwm->m", weighted, seen.shifts), np.sum(say * zooming * seen.shifts))
-    gradient -= taught_gradient.ravel() @ heeded
+    gradient -= (np.sqrt(say[heard]) * taught_gradient[heard]).ravel() @ heeded
     normal[:cells, :cells] += layout.depth_precision
     normal[cells, cells] += _ZOOM_PRECISION
-    prior_gradient = np.append(layout.depth_precision @ depth, -_ZOOM_PRECISION * (zoom_to_prior or 0.0))
-    step = -np.linalg.solve(normal, gradient + prior_gradient).astype(np.float32)
+    prior_gradient = np.append(
+        layout.depth_precision @ (depth - layout.usual_depth), -_ZOOM_PRECISION * (zoom_to_prior or 0.0)
+    )
+    step = -dposv(normal, gradient + prior_gradient)[1].astype(np.float32)
     # Each keyframe's own pose is left to the grey levels, which place it far better than the teacher does.
     own_steps = -np.linalg.solve(own, own_gradient + coupling @ step[:, None]).transpose(0, 2, 1)
     seen.shifts[:] += along * step[:cells] + zooming * step[cells] + (own_steps @ flat).reshape(along.shape)

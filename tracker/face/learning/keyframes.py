@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import cv2
 import numpy as np
 
-from tracker.face.layout import LEVELS, SPACING
+from tracker.face.layout import LEVELS, SPACING, face_layout
 from tracker.face.measures import face_measures
 from tracker.face.template import MESH_POINTS
 from tracker.geometry.lens import Lens
@@ -68,21 +67,23 @@ class Keyframe:
         state: State,
         taught: tuple[np.ndarray, np.ndarray],
         channels: np.ndarray,
+        pyramid: Pyramid | None = None,
     ) -> "Keyframe":
-        """`taught` is the teacher's shape and rotation."""
+        """`taught` is the teacher's shape and rotation. The head's `pyramid` is made if there is none."""
         box, _ = head_box(state, lens)
         left, top = max(int(box[0]), 0), max(int(box[1]), 0)
         image = frame[top : int(box[3]), left : int(box[2])]
         zoom = min(LARGEST_CROP / max(image.shape), 1.0)
-        if zoom < 1:
-            image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+        if zoom < 1:  # averaging costs ten times as much, and is needed only if pixels would be skipped
+            how = cv2.INTER_AREA if zoom < 1 / 3 else cv2.INTER_LINEAR
+            image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=how)
         centre = zoom * (lens.centre_x - left + 0.5) - 0.5, zoom * (lens.centre_y - top + 0.5) - 0.5
-        crop_lens, pyramid = Lens(zoom * lens.focal, *centre), head_pyramid(frame, lens, state)
+        crop_lens, pyramid = Lens(zoom * lens.focal, *centre), pyramid or head_pyramid(frame, lens, state)
         return cls(
             image.copy(), crop_lens, state.copy(), pyramid, taught[0][:MESH_POINTS], taught[1], channels
         )
 
-    @cached_property
+    @property
     def measures(self) -> np.ndarray:
         """(J,), the teacher's."""
         return face_measures().of(self.taught_shape)
@@ -93,13 +94,15 @@ class Keyframe:
     def carried(self, change: Zero, shape_change: np.ndarray | float = 0.0) -> "Keyframe":
         """The same frame after a change of the head's axes, of the lens, and of the shape weights' origin."""
         change = change._replace(zoom=0.0) if self.stored else change
-        longer = math.exp(change.zoom)
+        state = carried_state(self.state, change, shape_change)
+        if not change.zoom:
+            return self.moved(state)
         return replace(
             self,
             lens=self.lens.zoomed(change.zoom),
-            state=carried_state(self.state, change, shape_change),
+            state=state,
             taught_rotation=Zero(zoom=change.zoom).apply(self.taught_rotation, self.state.position)[0],
-            pyramid=self.pyramid._replace(lens=self.pyramid.lens * (longer, 1, 1)),
+            pyramid=self.pyramid._replace(lens=self.pyramid.lens * (math.exp(change.zoom), 1, 1)),
         )
 
 
@@ -109,9 +112,14 @@ def carried_state(state: State, change: Zero, shape_change: np.ndarray | float) 
     )
 
 
+def view_point(state: State) -> np.ndarray:
+    """(2,): the first entries of `signature`, which tell the view alone."""
+    return line_of_sight(state)[:2] / _VIEW_STEP
+
+
 def signature(state: State) -> np.ndarray:
     """A point whose distance from another frame's is about 1 when the two are just worth keeping both."""
-    return np.concatenate([line_of_sight(state)[:2] / _VIEW_STEP, state.shape / _SHAPE_STEP])
+    return np.concatenate([view_point(state), face_layout().exertion.dot(state.shape) / _SHAPE_STEP])
 
 
 def thinned(keyframes: list[Keyframe], most: int) -> list[Keyframe]:

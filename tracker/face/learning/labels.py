@@ -21,9 +21,10 @@ from tracker.tracking.zero import Zero
 
 _MOST_LABELS = 160
 _FRONTAL = 12.0  # degrees from the camera at which a label counts a quarter
-_RESTFUL = 10.0  # and the same for its distance from rest, in the teacher's noise
+_RESTFUL = 12.0  # and the same for its distance from rest, in the teacher's noise
 # From the front the teacher takes part of a nod for a change of shape. From the side (a sine) it does not.
 _PITCH_GAIN, _PITCH_SEEN = 1.3, 0.25
+_YAW_GAIN = 1.07  # and it reads most people's turns short
 _FLOW_PRIOR = 1.0  # a shipped flow is worth this many labels of its whole expression
 
 
@@ -41,20 +42,17 @@ class FaceLabel(NamedTuple):
         shape, rotation, position = load_face().place(points, lens)
         across, down, _ = position @ rotation / np.linalg.norm(position)
         lacking = (_PITCH_GAIN - 1) * math.asin(down) / (1 + (across / _PITCH_SEEN) ** 2)
-        turned, middle = rotation @ turn(lacking, 0.0, 0.0), _steady_middle()
+        turned, middle = (
+            rotation @ turn(lacking, (1 - _YAW_GAIN) * math.asin(across), 0.0),
+            load_face().steady_middle,
+        )
         return cls(points, shape, turned, position + (rotation - turned) @ middle, face_measures().of(shape))
 
     def shape_in(self, state: State, lens: Lens) -> np.ndarray:
         """(478, 3): the nearest shape that a head in the pose of `state` would show at these pixels."""
         rays = lens.rays(self.points[:, :2]) @ state.rotation[:2] + state.rotation[2]
-        rays /= np.linalg.norm(rays, axis=1, keepdims=True)
         camera = -state.position @ state.rotation
-        return camera + rays * np.einsum("va,va->v", self.shape - camera, rays)[:, None]
-
-
-@cache
-def _steady_middle() -> np.ndarray:
-    return load_face().steadiness @ load_face().template[:MESH_POINTS]
+        return camera + rays * (np.vecdot(self.shape - camera, rays) / np.vecdot(rays, rays))[:, None]
 
 
 class Consensus(NamedTuple):
@@ -140,7 +138,7 @@ class LabelLog:
     def _weights(self, rest: np.ndarray) -> np.ndarray:
         measures, entries = face_measures(), self._entries[: self._count]
         away = ((entries["fitted"] - rest) / measures.noise)[:, : measures.parts[RIGHT_EYE].start]
-        restful = 1 / (1 + np.sum(away**2, axis=1) / _RESTFUL**2) ** 2
+        restful = 1 / (1 + np.vecdot(away, away) / _RESTFUL**2) ** 2
         return entries["seconds"] * frontal_weight(entries["turn"]) * restful
 
     def _merge_oldest(self, weights: np.ndarray) -> None:
@@ -173,7 +171,7 @@ def unexplained_shapes(keyframes: Sequence[Keyframe], mesh: np.ndarray) -> tuple
     moves *= (
         frontal_weight(np.array([degrees_turned(keyframe.state) for keyframe in keyframes]))[:, None] ** 0.5
     )
-    weights = moves @ (measures.to_modes @ measures.matrix).T
+    weights = moves @ measures.matrix.T @ measures.to_modes.T
     return weights, moves - weights @ shipped.reshape(len(shipped), -1)
 
 

@@ -12,12 +12,13 @@ from tracker.face.channels import channel_names, signatures
 from tracker.face.components import Components
 from tracker.face.eyes import EyeReader, looks_of
 from tracker.face.layout import new_state
-from tracker.face.learning.keyframes import MOST_KEYFRAMES, Keyframe, signature, thinned
+from tracker.face.learning.keyframes import MOST_KEYFRAMES, Keyframe, signature, thinned, view_point
 from tracker.face.learning.labels import FaceLabel, LabelLog, at_rest
 from tracker.face.learning.perspective import PerspectivePrior
 from tracker.face.learning.refinement import Round, improve
 from tracker.face.learning.user_model import Geometry, UserModel, with_texture_of
 from tracker.face.measures import face_measures
+from tracker.face.pose_noise import PoseNoise
 from tracker.face.rest import RestingFace
 from tracker.face.template import load_face
 from tracker.geometry.lens import Lens
@@ -26,12 +27,13 @@ from tracker.prototypes.pyramid import Pyramid
 from tracker.tracking.zero import Zero
 
 _MOST_WAITING = 12
+_ROOMY = 30  # keyframes
 # Learning is paid for in frames seen, never by the clock, so that a file gives the same rows twice.
 # A round costs `_ROUND_COST` and 1 for each keyframe. Each frame earns from the first rate to the last.
 _ROUND_COST = 24
 _FIRST_RATE, _LAST_RATE, _RATE_DECAY = 4.0, 0.15, 0.9
 _SETTLING = 2  # rounds that follow a new keyframe
-_MORE_LABELS = 1.7  # a round is also due when the labels' time has grown by this factor
+_MORE_LABELS = 2.5  # a round is also due when the labels' time has grown by this factor
 _LIVE_HASTE = 0.5  # a live run is long, and shares the computer
 _LABEL_SECONDS = 0.1, 0.4  # that one label stands for: the time since the last, within these limits
 _EARLIER = 3.0  # seconds; longer than a dissolve
@@ -52,7 +54,7 @@ class OnlineLearner:
         self.amounts = np.zeros(len(signatures().names))  # the last frame's expression
         self.gains = np.ones(len(channel_names()))  # for a user whose movements are small
         self.clarity: float | None = None  # the best score that noise allows
-        self.noise_share = 1.0  # of a fit's covariance, as the frames have shown it
+        self.pose_noise = PoseNoise()
         self.perspective: PerspectivePrior | None = None  # if the lens is being estimated
         self.waiting: list[Keyframe] = []
         self._credit, self._due, self._studied_seconds = 0.0, 0, 0.0
@@ -86,6 +88,7 @@ class OnlineLearner:
 
     def _use(self, user: UserModel) -> None:
         self.user, self.model = user, user.model._replace(rest=np.zeros(len(user.model.rest)))
+        self._centre_prior()
         self.components.place(user.geometry.mesh)
         self._known = np.array([signature(each.state) for each in (*user.keyframes, *self.waiting)])
 
@@ -101,9 +104,17 @@ class OnlineLearner:
         while len(self._earlier) > 1 and self._earlier[1][0] < self._labelled_at - _EARLIER:
             self._earlier.popleft()
 
-    def resting_weights(self) -> np.ndarray:
-        """(K,): rest may have moved since the mesh was made."""
-        return face_measures().to_modes.dot(self.rest.measures - self.user.geometry.measures)
+    def observe_rest(self, seconds: float, measures: np.ndarray, turn: float) -> None:
+        self.rest.observe(seconds, measures, turn)
+        self._centre_prior()
+
+    def declare_rest(self, measures: np.ndarray) -> None:
+        self.rest.declare(measures)
+        self._centre_prior()
+
+    def _centre_prior(self) -> None:
+        """Rest may have moved since the mesh was made."""
+        self.model.rest[:] = face_measures().to_modes.dot(self.rest.measures - self.user.geometry.measures)
 
     def component_labels(self, label: FaceLabel, state: State, lens: Lens) -> list[np.ndarray]:
         shape = label.shape_in(state, lens)
@@ -131,8 +142,16 @@ class OnlineLearner:
 
     def wants(self, state: State) -> bool:
         """Whether a frame would be news as a keyframe."""
-        apart = self._known - signature(state)
-        return len(self.waiting) < _MOST_WAITING and np.einsum("ij,ij->i", apart, apart).min() > 1
+        return self._is_news(self._known - signature(state))
+
+    def wants_view(self, state: State) -> bool:
+        """Whether no keyframe shows the head from about this side."""
+        return self._is_news(self._known[:, :2] - view_point(state))
+
+    def _is_news(self, apart: np.ndarray) -> bool:
+        # The fuller the store, the further apart its keyframes, so that a full one is left in peace.
+        least = 1 + (len(apart) / _ROOMY) ** 2
+        return len(self.waiting) < _MOST_WAITING and np.vecdot(apart, apart).min() > least
 
     def keep(self, keyframe: Keyframe, at_once: bool) -> None:
         """Put a keyframe by for the next round. `at_once` tracks with its texture until then."""

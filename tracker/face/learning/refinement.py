@@ -62,14 +62,18 @@ def improve(
         taught_flows=taught_flows(*unexplained_shapes(keyframes, consensus.shape)),
         viewpoint=view_weights(keyframes) @ cameras,
     )
-    user, zoom, slips = _adjust(UserModel.of(keyframes, geometry), zoom_to_prior, consensus.usual_view)
+    taught = geometry.taught_cells()
+    keyframes, geometry, zoom, slips = _adjust(
+        UserModel.of(keyframes, geometry, taught), zoom_to_prior, consensus.usual_view
+    )
+    user = UserModel.of(keyframes, geometry, taught)
     _ = user.model, user.ispm  # built here, which may be off the frame path
     return Round(user, consensus, consensus.change._replace(zoom=zoom), shape_change, slips)
 
 
 def _adjust(
     user: UserModel, zoom_to_prior: float | None, usual_view: np.ndarray
-) -> tuple[UserModel, float, np.ndarray]:
+) -> tuple[tuple[Keyframe, ...], Geometry, float, np.ndarray]:
     """Keyframes are matched without texture prototypes, which would only confirm their old places."""
     layout, model, geometry, keyframes = face_layout(), user.plain, user.geometry, user.keyframes
     fine, evidence = len(geometry.depth), Evidence.empty(len(model.base))
@@ -78,7 +82,9 @@ def _adjust(
         keyframe.state._replace(texture=keyframe.state.texture[..., :0]).copy() for keyframe in keyframes
     ]
     for row, (keyframe, state) in enumerate(zip(keyframes, states, strict=True)):
-        guided = MeasureGuide.of(keyframe.measures - geometry.measures, degrees_turned(state)).on(model)
+        guided = MeasureGuide.of(
+            geometry.of_modes, keyframe.measures - geometry.measures, degrees_turned(state)
+        ).on(model)
         match_levels(guided, keyframe.pyramid, state, _REGISTER, evidence, 1, 0)
         _sight(guided, state, evidence, seen, row)
         seen.moves[row, 3] *= not keyframe.stored
@@ -105,7 +111,7 @@ def _adjust(
         keyframe.moved(state._replace(texture=keyframe.state.texture)).carried(back)
         for keyframe, state in zip(keyframes, states, strict=True)
     )
-    return UserModel.of(tuple(moved), geometry), zoom, np.subtract(slips, back)[:, :7]
+    return tuple(moved), geometry, zoom, np.subtract(slips, back)[:, :7]
 
 
 @kernel

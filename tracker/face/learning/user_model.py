@@ -17,9 +17,9 @@ from tracker.prototypes.pyramid import Pyramid
 from tracker.support.compiled import kernel
 
 _LEAST_FACING = 0.35  # cosine; a keyframe shows a steeper cell too badly to add to the mean texture
-_STEADY_DOUBT = 0.08  # samples; of a cell's place in the mean view
+_STEADY_DOUBT = 0.045  # samples; of a cell's place in the mean view
 _TURNED_DOUBT = 0.3  # samples; what shading and blur add to that in a side view
-_UNMODELLED = 0.03  # cm; how far the lips move in ways that no mode has
+_UNMODELLED = 0.06  # cm; how far the lips move in ways that no mode has
 _DISTORTED = 0.05  # cm of doubt in a cell's flow, at which a keyframe counts a quarter in its mean texture
 _STORED_SHARE = 0.25  # of its weight that a profile's keyframe keeps, beside today's
 _OWN_MODES = 4  # that the ISPM has beyond the named ones
@@ -47,10 +47,16 @@ class Geometry:
             face.with_scalp(shape),
             face.modes,
             -state.position @ state.rotation,
-            np.zeros(fine),
+            layout.usual_depth,
             layout.depth_variance[:fine],
             np.zeros((len(face.modes), 3, fine)),
             layout.flow_variance[:, :fine],
+        )
+
+    def taught_cells(self) -> np.ndarray:
+        """(1 + K, 3, 3, n): the cells' frames on the teacher's mesh, and what each of its flows adds."""
+        return cell_frames(
+            face_layout().attachment, np.concatenate([self.taught_mesh[None], self.taught_flows])
         )
 
     def rays(self, points: np.ndarray) -> np.ndarray:
@@ -74,6 +80,11 @@ class Geometry:
         return modes
 
     @cached_property
+    def of_modes(self) -> np.ndarray:
+        """(J, K): what each shape weight adds to the measures, by this user's own flows."""
+        return face_measures().moved_by(self.modes)
+
+    @cached_property
     def measures(self) -> np.ndarray:
         """(J,), where all shape weights are 0."""
         return face_measures().of(self.taught_mesh)
@@ -87,11 +98,18 @@ class UserModel:
     geometry: Geometry
     plain: Model  # with the mean texture alone
     shares: np.ndarray  # (F, n): each keyframe's part in each cell of that
-    changes: np.ndarray  # (F, n, 64): DI_j (4.2), each keyframe's difference from it
+    greys: np.ndarray  # (F, n, 64): each keyframe's cells
+    facing: np.ndarray  # (F, n): and the cosines at which they face the camera
 
     @classmethod
-    def of(cls, keyframes: tuple[Keyframe, ...], geometry: Geometry) -> "UserModel":
-        layout, model = face_layout(), _blank_model(geometry)
+    def of(
+        cls, keyframes: tuple[Keyframe, ...], geometry: Geometry, taught: np.ndarray | None = None
+    ) -> "UserModel":
+        """`taught` is `geometry.taught_cells()`, if that is at hand."""
+        layout, model = (
+            face_layout(),
+            _blank_model(geometry, geometry.taught_cells() if taught is None else taught),
+        )
         greys = np.empty((len(keyframes), *model.base.shape), np.float32)
         facing, seen = np.empty(greys.shape[:2], np.float32), Evidence.empty(len(model.base))
         for row, keyframe in enumerate(keyframes):
@@ -104,17 +122,17 @@ class UserModel:
         base = np.einsum("fnj,fn->nj", greys, shares)
         contrast = np.einsum("nj,nj->n", base, base)
         worth = np.minimum(contrast / (np.sort(contrast)[int(0.7 * len(base))] + np.float32(1e-9)), 1)
-        greys -= base
-        greys *= (_fade(facing) * (worth > 0))[..., None]
-        return cls(keyframes, geometry, model._replace(base=base, worth=worth), shares, greys)
+        return cls(keyframes, geometry, model._replace(base=base, worth=worth), shares, greys, facing)
 
     @cached_property
     def model(self) -> Model:
-        """With texture prototypes: the principal components of the changes, by part and by level."""
-        count, cells = self.changes.shape[:2]
+        """With texture prototypes: the principal components of the changes DI_j (4.2), by part and level."""
+        count, cells = self.facing.shape
+        changes = self.greys - self.plain.base
+        changes *= (_fade(self.facing) * (self.plain.worth > 0))[..., None]
         textures = np.zeros((cells, TEXTURES, SAMPLES), np.float32)
         for group in face_layout().groups if count > 1 else ():
-            table = self.changes[:, group].reshape(count, -1)
+            table = changes[:, group].reshape(count, -1)
             mixes = np.linalg.eigh(table @ table.T)[1][:, : -TEXTURES - 1 : -1].T / count**0.5
             textures[group, : len(mixes)] = (
                 (mixes @ table).reshape(len(mixes), -1, SAMPLES).transpose(1, 0, 2)
@@ -178,14 +196,11 @@ def _fade(facing: np.ndarray) -> np.ndarray:
     return np.clip(3.5 * facing - 0.7, 0, 1)
 
 
-def _blank_model(geometry: Geometry) -> Model:
+def _blank_model(geometry: Geometry, taught: np.ndarray) -> Model:
     layout, fine = face_layout(), len(geometry.depth)
     n = len(layout.spacing)
-    frames, flows = (
-        cell_frames(layout.attachment, geometry.mesh),
-        cell_frames(layout.attachment, geometry.taught_flows),
-    )
-    centres = (layout.attachment @ geometry.taught_mesh)[:fine]
+    frames, flows = cell_frames(layout.attachment, geometry.mesh), taught[1:].copy()
+    centres = taught[0, 0, :, :fine].T
     frames[0, :, :fine] = (centres + geometry.rays(centres) * geometry.depth[:, None]).T
     flows[:, 0, :, :fine] += geometry.flow_fixes
     doubt = np.vstack([(_UNMODELLED * layout.mobile) ** 2, layout.depth_variance, layout.flow_variance])
