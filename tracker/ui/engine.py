@@ -17,7 +17,7 @@ from tracker.run.builder import Run, build_source, same_source
 from tracker.run.options import RunOptions
 from tracker.sources.base import Source
 from tracker.sources.live import Paced
-from tracker.support.first_run import watching_compilation
+from tracker.support.first_run import announcing_compilation, watching_compilation
 from tracker.tracking.result import Result
 from tracker.ui.monitor import Monitor
 
@@ -67,7 +67,8 @@ class Engine:
         self.phase: Phase = "starting"
         self.source: Source | None = None
         self.run: Run | None = None  # what built the tracker
-        self.compiled: float | None = None  # the share of the tracker, while it is being compiled
+        self.compiling = False  # whether the start is waiting for the compiler
+        self.compiled: float | None = None  # the share that is done, if it is known
         self.guide: Guide | None = None
         self.coverage = ""  # what the calibration has seen so far
         self._listener = listener
@@ -133,11 +134,15 @@ class Engine:
         self._lock.notify()
 
     def _work(self) -> None:
-        with watching_compilation(self._show_compilation):
+        with announcing_compilation(self._note_compiling), watching_compilation(self._show_compilation):
             self._serve()
 
+    def _note_compiling(self, _: str) -> None:
+        self.compiling = self.phase == "starting"
+        self._listener.changed()
+
     def _show_compilation(self, share: float | None) -> None:
-        self.compiled = share
+        self.compiling, self.compiled = share is not None, share
         self._listener.changed()
 
     def _serve(self) -> None:
@@ -164,7 +169,7 @@ class Engine:
         self._close_tracker()
 
     def _enter(self, phase: Phase) -> None:
-        self.phase = phase
+        self.phase, self.compiling = phase, False
         self.monitor.clear()
         self._listener.changed()
 

@@ -306,7 +306,7 @@ class Window(QWidget):
         if sight is None:
             state, words = _IDLE[engine.phase]
             self.status.show_state(state, good=False)
-            self.preview.show_words(words if engine.compiled is None else COMPILING, engine.compiled)
+            self.preview.show_words(COMPILING if engine.compiling else words, engine.compiled)
             self.pose.show_pose(None, ())
             self.bars.rest()
             self.prompts.refresh()
