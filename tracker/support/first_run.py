@@ -31,6 +31,8 @@ def announcing_compilation(tell: Callable[[str], object]) -> AbstractContextMana
     untold = [COMPILING]
 
     class FirstCompilation(event.Listener):
+        """A listener that tells of the first compilation, and of no other."""
+
         def on_start(self, _: event.Event) -> None:
             while untold:
                 tell(untold.pop())
