@@ -10,7 +10,7 @@ MEASURES = face_measures()
 OPEN, SHUT = np.eye(2, dtype=np.float32)
 
 
-def read(gaps=(1, 1), looks=(OPEN, OPEN), lower_lids=0, hidden=(False, False)):
+def read(gaps=(1, 1), looks=(OPEN, OPEN), lower_lids=0, hidden=(False, False), sight=(0, 0)):
     """The channels on the first frame after a second of open eyes. `gaps` are shares of the resting one."""
     reader, ahead = EyeReader(), [[0, 0], [0, 0]]
     for frame in range(30):
@@ -18,7 +18,7 @@ def read(gaps=(1, 1), looks=(OPEN, OPEN), lower_lids=0, hidden=(False, False)):
     change = {f"{side}_lid_gap": 0.8 * (gap - 1) for side, gap in zip(("right", "left"), gaps, strict=True)}
     change |= {f"{side}_lower_lid_lift": lower_lids for side in ("right", "left")}
     now = MEASURES.usual + MEASURES.vector(change)
-    channels = reader.read(1, now, MEASURES.usual, ahead, list(looks), list(hidden), 0).channels
+    channels = reader.read(1, now, MEASURES.usual, ahead, list(looks), list(hidden), 0, sight).channels
     return dict(zip(EYE_CHANNELS, channels, strict=True))
 
 
@@ -30,6 +30,12 @@ def read(gaps=(1, 1), looks=(OPEN, OPEN), lower_lids=0, hidden=(False, False)):
         ("one in which its eyes disagree", {"gaps": (0.1, 0.75), "looks": (SHUT, SHUT)}, 1, 1),
         ("a wink", {"gaps": (0.1, 1), "looks": (SHUT, OPEN)}, 1, 0),
         ("a glance, with the lids still", {"looks": (SHUT, SHUT)}, 0, 0),
+        (
+            "a quick turn, which narrows one eye",
+            {"gaps": (0.85, 1), "looks": (SHUT, OPEN), "sight": (0.5, 0)},
+            0,
+            0,
+        ),
         ("a hand over one eye", {"gaps": (0.1, 1), "looks": (SHUT, OPEN), "hidden": (True, False)}, 0, 0),
     ],
 )

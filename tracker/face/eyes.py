@@ -30,6 +30,7 @@ _LOOK_PRIOR, _LOOK_MEMORY = 0.1, 120.0  # seconds of evidence: for the usual set
 _WINK = (0.12, 0.3)  # how much more unlike than usual the eyes must look, for their difference to count
 _ALONE = (0.6, 0.8)  # or how much less the one must have changed than the other, as a share
 _UNLIKE_MEMORY = 0.7  # seconds
+_SWUNG = 0.2  # the sine of a change of view at which a change in the eye's look counts half
 _TURNED = 30.0  # degrees from the usual view at which the lids' noise has doubled
 
 
@@ -60,6 +61,7 @@ class EyeReader:
 
     def __init__(self) -> None:
         self._open: list[np.ndarray] = []  # the features of each eye when it was last open
+        self._sight: tuple[float, float] | None = None  # and the view that they were seen from
         self._most_change = [_LEAST_CHANGE, _LEAST_CHANGE]
         self._unlike, self._seconds = math.nan, math.nan
         self._looks = [[0.0, 0.0], [0.0, 0.0]]
@@ -74,8 +76,12 @@ class EyeReader:
         features: list[np.ndarray],
         hidden: list[bool],
         turn: float,
+        sight: tuple[float, float] = (0.0, 0.0),
     ) -> EyeReading:
-        """`features` are the eye components'. A `hidden` eye is taken to do as the other does."""
+        """`features` are the eye components'. A `hidden` eye is taken to do as the other does.
+
+        The head is `turn` degrees from the usual view. `sight` is the sines of the view, across and down.
+        """
         elapsed, self._seconds = (
             min(seconds - self._seconds, 0.2) if self._seconds <= seconds else 0.0,
             seconds,
@@ -94,7 +100,7 @@ class EyeReader:
             seen = hidden.index(False)
             closures, lifts, looks = [closures[seen]] * 2, [lifts[seen]] * 2, [looks[seen]] * 2
         noise = 1 + (turn / _TURNED) ** 2
-        blinks = self._blinks(elapsed, closures, features, noise, hidden)
+        blinks = self._blinks(elapsed, closures, features, noise, hidden, self._steadiness(elapsed, sight))
         # A shut eye shows no iris, so it looks as the other does, or as it did before.
         trust = [1 - _ramp(blink, 0.2, 0.6) for blink in blinks]
         for axis in range(2 if sum(trust) else 0):
@@ -109,6 +115,12 @@ class EyeReader:
             channels.append(_ramp(lifts[eye], _SQUINT[0] * noise**2, _SQUINT[1] * noise) * (1 - blinks[eye]))
         left, down = ((own + other) / 2 for own, other in zip(*self._looks, strict=True))
         return EyeReading(channels, np.array([-left, -down, math.sqrt(max(1 - left**2 - down**2, 0))]))
+
+    def _steadiness(self, elapsed: float, sight: tuple[float, float]) -> float:
+        """1 if the open eye's look was learned in this view, falling to 0: a turn changes the look too."""
+        was, share = self._sight or sight, 1 - math.exp(-elapsed / _OPEN_MEMORY)
+        self._sight = was[0] + share * (sight[0] - was[0]), was[1] + share * (sight[1] - was[1])
+        return 1 / (1 + (math.dist(sight, was) / _SWUNG) ** 4)
 
     def _from_rest(self, seconds: float) -> list[tuple[float, float]]:
         """Each eye's look, less how far down and inwards these eyes sit on average."""
@@ -126,12 +138,13 @@ class EyeReader:
         features: list[np.ndarray],
         noise: float,
         hidden: list[bool],
+        steadiness: float,
     ) -> list[float]:
         """The teacher's eyes often disagree in mid-blink, so a wink must also show in the grey levels."""
         self._open = self._open or [each.copy() for each in features]
         margin, blinks, changes = min(_DROOPING[0] * (noise - 1), 0.2), [], []
         for eye, (closure, now, usual) in enumerate(zip(closures, features, self._open, strict=True)):
-            change = 1 - float(now.dot(usual)) / math.sqrt(usual.dot(usual) + 1e-9)
+            change = steadiness * (1 - float(now.dot(usual)) / math.sqrt(usual.dot(usual) + 1e-9))
             drooping = _ramp(closure - margin, *_DROOPING)
             faded = self._most_change[eye] * math.exp(-elapsed / _CHANGE_MEMORY)
             self._most_change[eye] = max(faded, _LEAST_CHANGE, drooping * change)

@@ -129,7 +129,7 @@ def face_layout() -> FaceLayout:
         stiffness=np.where(either_way[:, None], _EITHER_WAY, _ONE_WAY),
         rivalry=rivalry,
         exertion=_exertion(moves),
-        upper_exertion=_exertion(moves * np.where(grids[0][:, 1] < seam[1] - 2, 1, 0.05)),
+        upper_exertion=_exertion(moves * np.where(grids[0][:, 1] < seam[1] - 2, 1, 0.08)),
         flow_variance=(_ROUGH_FLOW * nearby) ** 2 + stray**2,
         flow_bases=_flow_bases(parted, _SMOOTH_FLOW * nearby[:, :fine], either_way),
         flow_to_mesh=(blend / (blend.sum(axis=1, keepdims=True) + 0.1)).astype(np.float32),

@@ -43,7 +43,8 @@ def read_face(
     if view is None:
         return None
     turn, rest = degrees_turned(state), learner.rest
-    unusual = math.degrees(math.acos(min(line_of_sight(state).dot(learner.model.home), 1)))
+    sight = line_of_sight(state)
+    unusual = math.degrees(math.acos(min(sight.dot(learner.model.home), 1)))
     change = fit.measures - rest.measures
     brows = face_measures().parts[BROWS]
     if unusual > _FAMILIAR:
@@ -59,6 +60,7 @@ def read_face(
         analysis.features[RIGHT_EYE:],
         cover.hidden[RIGHT_EYE:],
         unusual,
+        (sight.item(0), sight.item(1)),
     )
     named = name_expression(change, rest.lowest, unusual, learner.amounts)
     weights = view.weights[: len(state.shape)] - learner.model.rest

@@ -20,6 +20,7 @@ _TAUGHT_OUTLIER = np.radians(6.0)  # a keyframe's label that is further off than
 _ZOOM_PRECISION = 800.0
 _MOST_FIX = 2.0  # prior standard deviations; a cell that wants more has caught hold of something else
 _SHOWN = 0.4  # the shape weight from which a keyframe teaches that mode's flow
+_MOST_TURN = 15.0  # degrees from the mean view; further off, an error of depth would be learned as a flow
 _ROUGH_SHARE = 0.5  # of a flow's prior variance: the part that neighbouring cells do not share
 _LASTING_SHARE = 0.1  # and the part that stays, since no two smiles are alike
 
@@ -120,7 +121,7 @@ def refine_depth(
 
 
 def refine_flows(
-    seen: Sightings, places: np.ndarray, fixes: np.ndarray, layout: FaceLayout
+    seen: Sightings, turns: np.ndarray, places: np.ndarray, fixes: np.ndarray, layout: FaceLayout
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """One sweep over the corrections `fixes` (K, 3, m) to the flows of cells at `places` (3, m).
 
@@ -133,8 +134,9 @@ def refine_flows(
     rigid = np.concatenate([np.cross(eye, places.T[:, None]), np.tile(eye, (cells, 1, 1))], axis=1)
     whitened = seen.whitened(seen.moves[:, :3])
     carried = np.zeros((len(seen.shapes), 6))
-    for k in np.flatnonzero((np.abs(seen.shapes).max(axis=0) > _SHOWN) & ~layout.either_way):
-        used = np.abs(seen.shapes[:, k]) > 0.7 * _SHOWN
+    shown = np.abs(seen.shapes) * (turns < _MOST_TURN)[:, None]
+    for k in np.flatnonzero((shown.max(axis=0) > _SHOWN) & ~layout.either_way):
+        used = shown[:, k] > 0.7 * _SHOWN
         moves = whitened[used] * seen.shapes[used, k, None, None, None]
         rows = moves.transpose(3, 1, 0, 2).reshape(cells, 3, -1)
         held = (rows @ rows.transpose(0, 2, 1)).astype(float)  # (m, 3, 3)

@@ -94,7 +94,7 @@ def _adjust(
     turns, shares, rays = turns_from(model, states), user.shares[:, :fine], geometry.rays(places.T).T
     depth, held, zoom, steps = refine_depth(seen, turns, shares, rays, geometry.depth, zoom_to_prior, layout)
     geometry = replace(geometry, depth=depth, depth_variance=1 / (1 / layout.depth_variance[:fine] + held))
-    fixes, variance, carried = refine_flows(seen, places, geometry.flow_fixes, layout)
+    fixes, variance, carried = refine_flows(seen, turns, places, geometry.flow_fixes, layout)
     geometry = replace(geometry, flow_fixes=fixes, flow_variance=variance)
     for step, state, motion in zip(steps, states, carried, strict=True):
         step[:6] += (motion.reshape(2, 3) @ state.rotation.T).ravel()
