@@ -32,12 +32,12 @@ _ROOMY = 30  # keyframes
 # A round costs `_ROUND_COST` and 1 for each keyframe. Each frame earns from the first rate to the last.
 _ROUND_COST = 24
 _FIRST_RATE, _LAST_RATE, _RATE_DECAY = 4.0, 0.15, 0.9
-_SETTLING = 2  # rounds that follow a new keyframe
+_SETTLING = 2  # rounds that follow a new keyframe, until the learner is seasoned
 _MORE_LABELS = 2.5  # a round is also due when the labels' time has grown by this factor
 _LIVE_HASTE = 0.5  # a live run is long, and shares the computer
 _LABEL_SECONDS = 0.1, 0.4  # that one label stands for: the time since the last, within these limits
 _EARLIER = 3.0  # seconds; longer than a dissolve
-SEASONED = 100  # rounds with new keyframes, from which learning goes at its last rate
+SEASONED = 20  # rounds with new keyframes, from which learning goes at its last rate
 
 
 class OnlineLearner:
@@ -169,7 +169,8 @@ class OnlineLearner:
         if self._studying is not None:
             return self._adopt(self._studying.result()) if self._studying.done() else None
         cost = _ROUND_COST + len(self._known)
-        rate = _FIRST_RATE * _RATE_DECAY**self.rounds * (1.0 if background is None else _LIVE_HASTE)
+        rate = _FIRST_RATE * _RATE_DECAY**self.rounds * (self.rounds < SEASONED)
+        rate *= 1.0 if background is None else _LIVE_HASTE
         self._credit = min(self._credit + _LAST_RATE + rate, 2.0 * cost)
         due = self.waiting or self._due > 0 or self.log.seconds > _MORE_LABELS * self._studied_seconds
         if not due or self._credit < cost or not self.log.seconds:
@@ -188,7 +189,7 @@ class OnlineLearner:
 
     def _next_round(self) -> partial[Round]:
         keyframes = tuple(thinned([*self.user.keyframes, *self.waiting], MOST_KEYFRAMES))
-        self._due = _SETTLING if self.waiting else self._due - 1
+        self._due = _SETTLING * (self.rounds < SEASONED) if self.waiting else self._due - 1
         self.rounds += bool(self.waiting)
         self.waiting, self._studied_seconds = [], self.log.seconds
         zoom_to_prior = None if self.perspective is None else self.perspective.zoom - self.zoom
