@@ -38,7 +38,7 @@ _MOMENTUM = 0.7  # of the last frame's movement, that the next is expected to re
 _OFF_CENTRE = 0.08  # of the teacher's crop; it labels badly a face that is further from the middle
 _CALM = 0.04  # cm from the expected place
 _DITHER = 0.008  # of the crop
-_ZERO_EASING = 0.25, 1.0  # seconds in which reported poses follow a change of zero: at first, and in the end
+_ZERO_EASING = 0.4, 1.2  # seconds in which reported poses follow a change of zero: at first, and in the end
 _TEACHER_PRECISION = np.diag(np.array([0.02, 0.02, 0.01, 0.15, 0.15, 0.6]) ** -2.0)  # radians and cm
 
 
