@@ -78,7 +78,8 @@ class Lasso:
     def solve(self, change: np.ndarray, lowest: np.ndarray, amounts: np.ndarray, doubt: float = 1.0) -> None:
         """Improve `amounts` (C,) in place. `doubt` scales the prices, and the gap that counts as shut."""
         change, gap = change.copy(), _lip_gap()
-        change[gap] = max(change[gap] - doubt * self.deviations[gap], 0.0)
+        # Nothing up to the gap that counts as shut, and the whole gap from twice that.
+        change[gap] = max(min(2 * (change[gap] - doubt * self.deviations[gap]), change[gap]), 0.0)
         pull = self.weighted.dot(change) + doubt * _FADING * self.price
         solve_lasso(self.gram, pull, doubt * (1 + _FADING) * self.price, lowest, amounts)
 

@@ -8,6 +8,7 @@ from tracker.geometry.lens import Lens
 from tracker.support.compiled import inline_kernel, kernel
 
 _BLUR = 0.55  # the blur that samples are given, in units of their spacing
+_LEVEL = np.float32(1 / 256)
 _FINEST = 0.85  # the least number of pyramid pixels between samples, if the image has them
 
 
@@ -74,10 +75,11 @@ def _build(
 
 
 @kernel
-def _luma(row: np.ndarray, x: int) -> np.float32:
+def _luma(row: np.ndarray, x: int) -> int:
+    """In units of `_LEVEL`."""
     at = np.uint64(3 * x)
     blue, green, red = row[at], row[at + np.uint64(1)], row[at + np.uint64(2)]
-    return np.float32(0.114) * blue + np.float32(0.587) * green + np.float32(0.299) * red
+    return 29 * blue + 150 * green + 77 * red
 
 
 @inline_kernel
@@ -90,7 +92,7 @@ def _grey_row(
             out[x] = above[x]
     elif step == 1:
         for x in range(len(out)):
-            out[x] = _luma(above, x)
+            out[x] = _LEVEL * np.float32(_luma(above, x))
     elif channels == 1:
         for x in range(len(out)):
             a, b = np.uint64(x * step + near), np.uint64(x * step + far)
@@ -98,7 +100,11 @@ def _grey_row(
     else:
         for x in range(len(out)):
             i, j = x * step + near, x * step + far
-            out[x] = quarter * (_luma(above, i) + _luma(above, j) + _luma(below, i) + _luma(below, j))
+            out[x] = (
+                quarter
+                * _LEVEL
+                * np.float32(_luma(above, i) + _luma(above, j) + _luma(below, i) + _luma(below, j))
+            )
 
 
 @inline_kernel

@@ -15,7 +15,7 @@ import numpy as np
 
 from tracker.geometry.linear import inverse_corner, solve_in_place
 from tracker.geometry.rotations import product, rotation_vector, turn_by
-from tracker.support.compiled import kernel
+from tracker.support.compiled import inline_kernel, kernel
 from tracker.tracking.follower import Reading
 
 _FRAME = 1 / 30
@@ -137,7 +137,7 @@ def _filter(
         belief.bias[i] += step[12 + i]
 
 
-@kernel
+@inline_kernel
 def _restart(belief: _Belief, rotation: np.ndarray, position: np.ndarray, noise: np.ndarray) -> None:
     belief.velocity[:], belief.bias[:], belief.covariance[:], belief.levels[:] = 0, 0, 0, _FIRST_LEVEL
     for i in range(6):
@@ -156,7 +156,7 @@ def _move(belief: _Belief, by: np.ndarray, times: float) -> None:
         belief.position[axis] += by[3 + axis] * times
 
 
-@kernel
+@inline_kernel
 def _predict(belief: _Belief, frames: float) -> None:
     covariance, kept, fading = belief.covariance, _VELOCITY_KEPT**frames, _BIAS_KEPT**frames
     for i in range(6):
@@ -174,7 +174,7 @@ def _predict(belief: _Belief, frames: float) -> None:
     _move(belief, belief.velocity, frames)
 
 
-@kernel
+@inline_kernel
 def _process_noise(
     belief: _Belief, expected: np.ndarray, innovation: np.ndarray, pivot: np.ndarray, frames: float
 ) -> np.ndarray:
@@ -182,6 +182,7 @@ def _process_noise(
     turning, sliding = _motions(belief.rotation, pivot)
     was_turn, was_slide = belief.levels[0], belief.levels[1]
     costs, trial, solved = np.full((_LEVELS, _LEVELS), np.inf), np.empty((6, 6)), np.empty(6)
+    least = np.inf
     for turn in range(max(int(was_turn) - 1, 0), _LEVELS):
         for slide in range(max(int(was_slide) - 1, 0), _LEVELS):
             a, b = _variances(turn, slide, frames)
@@ -195,7 +196,8 @@ def _process_noise(
             for change in (turn - was_turn, slide - was_slide):
                 cost += max(_RISE_COST * change, -_FALL_COST * change)
             costs[turn, slide] = cost - 2 * np.log(root)
-    least, total, mean_turn, mean_slide = costs.min(), 0.0, 0.0, 0.0
+            least = min(least, costs[turn, slide])
+    total, mean_turn, mean_slide = 0.0, 0.0, 0.0
     for turn in range(_LEVELS):
         for slide in range(_LEVELS):
             weight = np.exp((least - costs[turn, slide]) / 2)
@@ -220,7 +222,7 @@ def _variances(turn: float, slide: float, frames: float) -> tuple[float, float]:
     ) ** 2
 
 
-@kernel
+@inline_kernel
 def _motions(rotation: np.ndarray, pivot: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The covariances (6, 6) of a unit turn about the pivot, and of a unit slide."""
     swing, turning, sliding = np.zeros((3, 6)), np.zeros((6, 6)), np.zeros((6, 6))
