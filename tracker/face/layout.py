@@ -23,10 +23,10 @@ _PITCH = (1.0, 0.8, 0.5)  # between neighbouring cells on each level, over their
 _INSIDE = (0.5, 0.42, 0.3)  # how far from its centre a cell must lie on the mesh, over its side
 
 # Standard deviations in cm of the teacher's depth: on the face, where a fringe may hang, and over the scalp.
-_FACE_DEPTH, _FOREHEAD_DEPTH, _SCALP_DEPTH = 0.42, 0.6, 0.9
+_FACE_DEPTH, _FOREHEAD_DEPTH, _SCALP_DEPTH = 0.32, 0.6, 0.9
 # Faces lean forward of the teacher's mesh by this mean and deviation, in cm for each cm below the eyes.
 _LEAN, _LEAN_SPREAD = 0.06, 0.07
-_TEMPLES = 0.3  # cm by which the sides of the head mostly lie behind it
+_TEMPLES = 0.25  # cm by which the sides of the head mostly lie behind it
 _WHOLE_MOVE = 2.0  # cm, root of the sum of squares over the fine cells: a mode that moves less counts less
 _EYE_MOBILITY = 4.0  # of a cell over an eye, whose lids and iris no mode moves
 # A shipped flow may be wrong by these shares of what it moves nearby, and by some cm anywhere on the skin.

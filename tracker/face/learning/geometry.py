@@ -11,16 +11,16 @@ from scipy.linalg.lapack import dposv
 
 from tracker.face.layout import FaceLayout
 
-_LEAST_TURN = 2.5  # degrees from the mean view; from twice this a keyframe has its full say on depth
+_LEAST_TURN = 3.5  # degrees from the mean view; from twice this a keyframe has its full say on depth
 # Radians about x, y and z. The teacher errs by three times this, but the cells overstate their case as much.
-_TAUGHT_TURN = np.radians([0.6, 0.4, 1.0])
+_TAUGHT_TURN = np.radians([0.6, 0.45, 1.0])
 _TAUGHT_VIEWS = 4.0  # that count at that precision, however many there are
 _TAUGHT_OUTLIER = np.radians(6.0)  # a keyframe's label that is further off than this hardly counts
 # Of the log of the focal length. It allows for cells whose errors are not independent.
 _ZOOM_PRECISION = 800.0
 _MOST_FIX = 2.0  # prior standard deviations; a cell that wants more has caught hold of something else
 _SHOWN = 0.4  # the shape weight from which a keyframe teaches that mode's flow
-_MOST_TURN = 15.0  # degrees from the mean view; further off, an error of depth would be learned as a flow
+_MOST_TURN = 12.0  # degrees from the mean view; a mode that shows only further off may be an error of depth
 _ROUGH_SHARE = 0.5  # of a flow's prior variance: the part that neighbouring cells do not share
 _LASTING_SHARE = 0.1  # and the part that stays, since no two smiles are alike
 
@@ -134,9 +134,9 @@ def refine_flows(
     rigid = np.concatenate([np.cross(eye, places.T[:, None]), np.tile(eye, (cells, 1, 1))], axis=1)
     whitened = seen.whitened(seen.moves[:, :3])
     carried = np.zeros((len(seen.shapes), 6))
-    shown = np.abs(seen.shapes) * (turns < _MOST_TURN)[:, None]
-    for k in np.flatnonzero((shown.max(axis=0) > _SHOWN) & ~layout.either_way):
-        used = shown[:, k] > 0.7 * _SHOWN
+    shown = np.abs(seen.shapes[turns < _MOST_TURN]).max(axis=0, initial=0) > _SHOWN
+    for k in np.flatnonzero(shown & ~layout.either_way):
+        used = np.abs(seen.shapes[:, k]) > 0.7 * _SHOWN
         moves = whitened[used] * seen.shapes[used, k, None, None, None]
         rows = moves.transpose(3, 1, 0, 2).reshape(cells, 3, -1)
         held = (rows @ rows.transpose(0, 2, 1)).astype(float)  # (m, 3, 3)

@@ -21,10 +21,9 @@ from tracker.tracking.zero import Zero
 
 _MOST_LABELS = 160
 _FRONTAL = 12.0  # degrees from the camera at which a label counts a quarter
-_RESTFUL = 12.0  # and the same for its distance from rest, in the teacher's noise
+_RESTFUL = 20.0  # and the same for its distance from rest, in the teacher's noise
 # From the front the teacher takes part of a nod for a change of shape. From the side (a sine) it does not.
 _PITCH_GAIN, _PITCH_SEEN = 1.3, 0.25
-_YAW_GAIN = 1.07  # and it reads most people's turns short
 _FLOW_PRIOR = 1.0  # a shipped flow is worth this many labels of its whole expression
 
 
@@ -43,7 +42,7 @@ class FaceLabel(NamedTuple):
         across, down, _ = position @ rotation / np.linalg.norm(position)
         lacking = (_PITCH_GAIN - 1) * math.asin(down) / (1 + (across / _PITCH_SEEN) ** 2)
         turned, middle = (
-            rotation @ turn(lacking, (1 - _YAW_GAIN) * math.asin(across), 0.0),
+            rotation @ turn(lacking, 0.0, 0.0),
             load_face().steady_middle,
         )
         return cls(points, shape, turned, position + (rotation - turned) @ middle, face_measures().of(shape))
