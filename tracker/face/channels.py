@@ -25,7 +25,7 @@ _FIRST_CHANNELS = (
 )
 _PLAIN, _RARE = 0.7, 1.6  # standard deviations of the noise, from which a channel begins to show
 _SIDES_APART = 0.5  # the standard deviation of the difference between a channel's two sides
-_SIDE_ON = 23.0  # degrees from the usual view at which the measures' error has doubled
+_SIDE_ON = 25.0  # degrees from the usual view at which the measures' error has doubled
 _FADING = 0.15  # an amount below 0 costs twice this share more than one above
 _LEFT_OVER = 0.4  # of a fading expression
 _RIDGE = 3.0  # the precision of an amount, where channels can stand in for each other

@@ -11,7 +11,7 @@ _LEAST_SHARE, _MOST_SHARE, _NOISE_MARGIN = 0.02, 0.45, 0.6
 _LEAST_MOVE = (0.002, 0.002, 0.05)  # cm of error in the position, at the least
 _FALSE_NOD = 0.003  # radians by which a whole expression may tip the fit
 _SKIN_SLIDE = (0.01, 0.02, 0.15)  # and cm by which it may seem to move the head
-_WANDER = 0.0007  # the share of those variances that any frame may add
+_WANDER = 0.0004  # the share of those variances that any frame may add
 
 
 class PoseNoise:

@@ -21,7 +21,7 @@ from tracker.face.template import MESH_POINTS, load_face
 from tracker.geometry.lens import Lens
 from tracker.tracking.follower import Reading
 
-_FAMILIAR = 14.0  # degrees from the usual view; from twice this the brows need a second witness
+_FAMILIAR = 16.0  # degrees from the usual view; from twice this the brows need a second witness
 _LANDMARK_NOISE = 0.05  # cm, of those that expressions move
 
 

@@ -21,7 +21,7 @@ from tracker.tracking.zero import Zero
 
 _MOST_LABELS = 160
 _FRONTAL = 12.0  # degrees from the camera at which a label counts a quarter
-_RESTFUL = 20.0  # and the same for its distance from rest, in the teacher's noise
+_RESTFUL = 16.0  # and the same for its distance from rest, in the teacher's noise
 # From the front the teacher takes part of a nod for a change of shape. From the side (a sine) it does not.
 _PITCH_GAIN, _PITCH_SEEN = 1.3, 0.25
 _FLOW_PRIOR = 1.0  # a shipped flow is worth this many labels of its whole expression
