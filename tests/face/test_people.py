@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from scenes import column, lost, noisy, track
+from scenes import column, hand, lost, noisy, track
 
 from tracker import Pose, ProtoposeError, Tracker
 from tracker.calibration.calibrator import Calibration
@@ -114,6 +114,13 @@ def test_a_dissolve_is_a_change_of_person(pose):
     results, alone = track(first + blend + second), track(second)
     assert results[-1].pose[:3] == pytest.approx(alone[-1].pose[:3], abs=1.5)
     assert len(notices(results)) == 1 and not lost(results[75:])
+
+
+def test_a_face_that_stays_lopsided_is_taken_up_in_the_end():
+    other = hand(clip.render(person=1), (350, 275), (28, 50))
+    assert not lost(track([other] * 3))
+    results = track(noisy(count=10) + [EMPTY] * 2 + [other] * 150, fps=10)
+    assert not lost(results[-10:])
 
 
 def test_numbers_stay_with_people_who_cross_leave_and_return():

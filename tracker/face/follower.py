@@ -28,7 +28,7 @@ from tracker.tracking.search_schedule import SearchSchedule
 
 _KEEN_SCAN, _IDLE_SCAN = 0.35, 4.0  # seconds between looks for others: if one might take over, and if not
 _PROBATION = 5.0  # seconds in which a new face may yet turn out to be a known one
-_REVIEW = 0.3  # seconds between checks that a face is still its model's, at the least
+_REVIEW = 0.3  # seconds between checks that a face is still its model's, unless that is in doubt
 _KNOWN_VIEW = 20.0  # degrees from the mean view
 _MORE_WHOLE = 0.2  # symmetry; a frame with this much more than the model shows that the model was covered
 
@@ -124,7 +124,8 @@ class FaceFollower:
             else:
                 roster.lose(track)
         for track, fit in list(fits.items()):
-            if fit.label is not None and (track.strange or context.seconds - track.reviewed_at >= _REVIEW):
+            in_doubt = track.strange or track.learner.user.symmetry < WHOLE_FACE
+            if fit.label is not None and (in_doubt or context.seconds - track.reviewed_at >= _REVIEW):
                 self._review(context, track, fit.label.points)
         if len(fits) > 1:  # as people cross, two models can come to rest on one face
             places = roster.places(context)

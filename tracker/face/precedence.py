@@ -56,6 +56,14 @@ def may_step_in(where: Circumstances, doubts: int, room_for_both: bool) -> bool:
     return room_for_both or (where.gone > WAIT_IN_COMPANY if where.bystander else not where.expected)
 
 
+def patience_with_cover(known_whole: bool) -> float:
+    """Seconds for which a lopsided face is waited on, in case it is the lost person behind a hand.
+
+    Light from one side looks the same and does not go away. A model of a lopsided face is worth less waiting.
+    """
+    return WAIT_IN_COMPANY if known_whole else WAIT_ALONE
+
+
 def displaces(rival: Claim, holder: Claim, holder_lifeless: bool) -> bool:
     """Whether a face in view takes the place of one that is followed. Sitting still for a moment is safe."""
     earlier = rival.seniority > holder.seniority

@@ -8,7 +8,7 @@ import numpy as np
 from tracker.face.cover import WHOLE_FACE
 from tracker.face.fit import FrameContext
 from tracker.face.learning.online_learner import OnlineLearner
-from tracker.face.precedence import WAIT_ALONE, Circumstances, may_step_in
+from tracker.face.precedence import WAIT_ALONE, Circumstances, may_step_in, patience_with_cover
 from tracker.face.roster import SPARE, Roster
 from tracker.face.sighting import Sighting, overlap, prominence, recognise, same_place, verified
 from tracker.face.track import FaceTrack
@@ -141,7 +141,11 @@ class FaceSearch:
             ):
                 fits[missing] = roster.relearn(context, missing, points)
                 return
-            if where.same_scene and learner.user.symmetry < WHOLE_FACE and (where.in_place or not room):
+            covered = learner.user.symmetry < WHOLE_FACE and (where.in_place or not room)
+            patience = patience_with_cover(
+                missing is not None and missing.learner.user.symmetry >= WHOLE_FACE
+            )
+            if where.same_scene and covered and where.gone < patience:
                 return  # it may be the missing person, behind a hand
         self._doubts += where.in_place
         if may_step_in(where, self._doubts, room) and (match := match or roster.identify(context, rough)):
