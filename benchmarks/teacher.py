@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 from baselines import Baseline, cpu_seconds
 
@@ -22,6 +23,11 @@ from tracker.teacher.detector import FAR_FACES, NEAR_FACES, PALMS, Detector, Det
 from tracker.teacher.face import FaceTeacher
 from tracker.teacher.hand import HandTeacher
 from tracker.teacher.region import Region
+
+
+def cut(frame: np.ndarray, region: Region, side: int) -> np.ndarray:
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(frame, region.to_image(side), (side, side), flags=flags)
 
 
 def whole(image: np.ndarray) -> Region:
@@ -79,11 +85,11 @@ def main() -> None:
     face, hand = FaceTeacher(), HandTeacher()
     face_scenes, faces, hand_scenes, hands = [], [], [], []
     for frame in frames(options.face, options.every):
-        face_scenes.append(whole(frame).crop(frame, 192))
-        faces += [region.crop(frame, 192) for region in face.find(frame) or face.find(frame, far=True)]
+        face_scenes.append(cut(frame, whole(frame), 192))
+        faces += [cut(frame, region, 192) for region in face.find(frame) or face.find(frame, far=True)]
     for frame in frames(options.hand, options.every):
-        hand_scenes.append(whole(frame).crop(frame, 192))
-        hands += [region.crop(frame, 224) for region in hand.find(frame, whole(frame))]
+        hand_scenes.append(cut(frame, whole(frame), 192))
+        hands += [cut(frame, region, 224) for region in hand.find(frame, whole(frame))]
 
     def hand_points(crop: np.ndarray) -> np.ndarray:
         label = hand.label(crop, whole(crop))

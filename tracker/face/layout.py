@@ -31,6 +31,7 @@ _WHOLE_MOVE = 2.0  # cm, root of the sum of squares over the fine cells: a mode 
 _EYE_MOBILITY = 4.0  # of a cell over an eye, whose lids and iris no mode moves
 # A shipped flow may be wrong by these shares of what it moves nearby, and by some cm anywhere on the skin.
 _ROUGH_FLOW, _SMOOTH_FLOW, _STRAY_FLOW = 0.25, 0.2, 0.04
+_FLOW_ERRORS = (12, 14, 6)  # smooth ones, along x, y and z
 # The prior on shape weights, as in Model.stiffness. Its slopes keep a mode at rest until it is needed.
 _ONE_WAY, _EITHER_WAY, _RIVALRY = (2.0, 6.0, 20.0), (2.0, 14.0, 14.0), 40.0
 
@@ -57,8 +58,8 @@ class FaceLayout:
     exertion: np.ndarray  # (K, K): takes shape weights to a vector, of length 1 for a whole expression
     upper_exertion: np.ndarray  # (K, K): the same, mostly of the face above the lips, on which the pose rests
     flow_variance: np.ndarray  # (K, n), cm²
-    flow_bases: list[np.ndarray]  # for each mode (m, r, 3): smooth ways in which it may be wrong
-    flow_to_mesh: np.ndarray  # (V, m)
+    flow_bases: np.ndarray  # (K, r, 3, m): smooth ways in which each mode may be wrong
+    flow_to_mesh: sparse.csr_array  # (V, m)
     usual_depth: np.ndarray  # (m,), cm by which faces lie beyond the teacher's mesh
     depth_variance: np.ndarray  # (n,), cm²
     depth_precision: np.ndarray  # (m, m)
@@ -88,7 +89,7 @@ def face_layout() -> FaceLayout:
     group = level * PARTS + part
 
     nearness = np.exp(-cdist(centres, face.flat, "sqeuclidean") / (2 * 1.3**2))
-    nearby = (np.linalg.norm(face.modes, axis=2)[:, None] * nearness).max(axis=2)  # (K, n), cm
+    nearby = np.array([(moved * nearness).max(axis=1) for moved in np.linalg.norm(face.modes, axis=2)])  # cm
     stray = _STRAY_FLOW * np.sqrt(nearby.max(axis=1, keepdims=True)) * (1 - 0.95 * scalp)
     either_way = np.array([name.endswith(("_sideways", "_more")) for name in face.mode_names])
     rivalry = np.zeros((len(face.modes),) * 2)
@@ -132,7 +133,7 @@ def face_layout() -> FaceLayout:
         upper_exertion=_exertion(moves * np.where(grids[0][:, 1] < seam[1] - 2, 1, 0.08)),
         flow_variance=(_ROUGH_FLOW * nearby) ** 2 + stray**2,
         flow_bases=_flow_bases(parted, _SMOOTH_FLOW * nearby[:, :fine], either_way),
-        flow_to_mesh=(blend / (blend.sum(axis=1, keepdims=True) + 0.1)).astype(np.float32),
+        flow_to_mesh=sparse.csr_array(blend * (blend > 1e-3) / (blend.sum(axis=1, keepdims=True) + 0.1)),
         usual_depth=np.interp(np.abs(centres[:fine, 0]), (5, 8), (0, _TEMPLES))
         - _LEAN * centres[:fine, 1].clip(0),
         depth_variance=cell_sd**2,
@@ -190,24 +191,19 @@ def _regions(centres: np.ndarray, lips: int, fine: int) -> np.ndarray:
     return (np.array(rows) * (index < fine)).astype(np.float32)
 
 
-def _flow_bases(places: np.ndarray, spreads: np.ndarray, one_sided: np.ndarray) -> list[np.ndarray]:
+def _flow_bases(places: np.ndarray, spreads: np.ndarray, one_sided: np.ndarray) -> np.ndarray:
     """Mirror-symmetric errors, each of unit prior variance. One-sided modes are seldom seen, and get none."""
     same, opposite = (
         np.exp(-cdist(places, places * (side, 1, 1), "sqeuclidean") / (2 * 1.5**2)) for side in (1, -1)
     )
-    roots = {}
+    bases, used = np.zeros((len(spreads), sum(_FLOW_ERRORS), 3, len(places)), np.float32), ~one_sided
+    ends, directions = np.cumsum(_FLOW_ERRORS), {}
     for sign in (-1, 1):
         sizes, shapes = np.linalg.eigh(same + sign * opposite)
-        roots[sign] = shapes[:, -50:] * np.sqrt(np.abs(sizes[-50:]))
-    bases = []
-    for spread, skipped in zip(spreads, one_sided, strict=True):
-        columns = [np.zeros((len(places), 0, 3))]
-        for axis, sign, count in () if skipped else ((0, -1, 12), (1, 1, 14), (2, 1, 6)):
-            root = spread[:, None] * roots[sign]
-            columns.append(
-                (root @ np.linalg.eigh(root.T @ root)[1][:, -count:])[:, :, None] * np.eye(3)[axis]
-            )
-        bases.append(np.concatenate(columns, axis=1).astype(np.float32))
+        roots = spreads[used, :, None] * (shapes[:, -50:] * np.sqrt(np.abs(sizes[-50:])))
+        directions[sign] = (roots @ np.linalg.eigh(roots.mT @ roots)[1]).mT
+    for axis, (end, count) in enumerate(zip(ends, _FLOW_ERRORS, strict=True)):
+        bases[used, end - count : end, axis] = directions[1 if axis else -1][:, -count:]
     return bases
 
 

@@ -116,9 +116,10 @@ def attach_cells(mesh: Delaunay, centres: np.ndarray, spacings: np.ndarray) -> s
 
 def cell_frames(attachment: sparse.csr_array, vertices: np.ndarray) -> np.ndarray:
     """Vertices (..., V, 3), or their flows, as frames (..., 3, 3, n)."""
-    stacked = np.moveaxis(vertices, -2, 0)
-    frames = (attachment @ stacked.reshape(len(stacked), -1)).reshape(3, -1, *stacked.shape[1:])
-    return np.ascontiguousarray(np.moveaxis(frames, (0, 1), (-3, -1)), np.float32)
+    stacked = vertices.reshape(-1, *vertices.shape[-2:]).transpose(1, 0, 2)
+    frames = attachment @ stacked.reshape(len(stacked), -1)
+    frames = frames.reshape(3, -1, stacked.shape[1], 3).transpose(2, 0, 3, 1).astype(np.float32, order="C")
+    return frames.reshape(*vertices.shape[:-2], *frames.shape[1:])
 
 
 def gram_of(textures: np.ndarray) -> np.ndarray:

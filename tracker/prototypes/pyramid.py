@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.geometry.lens import Lens
-from tracker.support.compiled import inline_kernel, kernel
+from tracker.support.compiled import byte_rows, inline_kernel, kernel
 
 _BLUR = 0.55  # the blur that samples are given, in units of their spacing
 _LEVEL = np.float32(1 / 256)
@@ -27,9 +27,7 @@ def build_pyramid(
 
     The work depends on the box's size in samples, not in pixels.
     """
-    rows = np.ascontiguousarray(image).reshape(len(image), -1)
-    rows.flags.writeable = False  # so that read-only images need no second compilation
-    return Pyramid(*_build(rows, image.size // rows.shape[0] // image.shape[1], *lens, *box, spacing, levels))
+    return Pyramid(*_build(*byte_rows(image), *lens, *box, spacing, levels))
 
 
 @kernel

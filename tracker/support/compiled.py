@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 import platformdirs
 
 _numba: Any = numba.config
@@ -32,6 +33,13 @@ def kernel(function: Callable[..., Any]) -> Any:
 def inline_kernel(function: Callable[..., Any]) -> Any:
     """A kernel that is pasted into its callers. With one caller it compiles sooner, as one function."""
     return _jit(function, inline="always")
+
+
+def byte_rows(image: np.ndarray) -> tuple[np.ndarray, int]:
+    """An image as (height, width * channels), and its channels. Any image then needs the one compilation."""
+    rows = np.ascontiguousarray(image).reshape(len(image), -1)
+    rows.flags.writeable = False
+    return rows, rows.shape[1] // image.shape[1]
 
 
 def kernel_name(function: Callable[..., Any]) -> str:

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from tracker.teacher.network import Network
@@ -69,15 +68,11 @@ class Detector:
         return 0.5 + 0.5 * math.tanh(self._logits(frame, within)[near].max() / 2)
 
     def _logits(self, frame: np.ndarray, within: Region) -> np.ndarray:
-        self._network.run_on(shrink(within.crop(frame, _CROP_SIDE), self._spec.side), self._spec.black)
+        # A smaller input shares its first pixel with this crop, as it does in MediaPipe.
+        to_image = within.to_image(_CROP_SIDE)
+        to_image[:, :2] *= _CROP_SIDE / self._spec.side
+        self._network.run_on(frame, to_image, self._spec.black)
         return self._network.output(1)[:, 0].astype(float)
-
-
-def shrink(image: np.ndarray, side: int) -> np.ndarray:
-    """A square image at a network's size. Pixel 0 stays pixel 0, as in MediaPipe and unlike `cv2.resize`."""
-    if len(image) == side:
-        return image
-    return cv2.warpAffine(image, np.eye(2, 3) * side / len(image), (side, side))
 
 
 def merge_overlapping(rows: np.ndarray, scores: np.ndarray) -> list[np.ndarray]:

@@ -54,7 +54,7 @@ class FaceTeacher:
 
     def label(self, frame: np.ndarray, region: Region) -> np.ndarray | None:
         """The face in a region as (478, 3): x, y and relative depth, in pixels. The last ten are irises."""
-        self.log_odds = self._mesh.look(region.crop(frame, mesh.SIDE))
+        self.log_odds = self._mesh.look(frame, region)
         if self.log_odds <= 0:
             return None
         return region.uncrop(self._mesh.points(), mesh.SIDE)

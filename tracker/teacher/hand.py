@@ -59,7 +59,7 @@ class HandTeacher:
         return regions
 
     def label(self, frame: np.ndarray, region: Region) -> Label | None:
-        self._hand.run_on(region.crop(frame, _HAND_SIDE))
+        self._hand.run_on(frame, region.to_image(_HAND_SIDE))
         points, presence, right, metres = (self._hand.output(index).astype(float) for index in range(4))
         if presence.item() <= _LEAST_PRESENCE:
             return None

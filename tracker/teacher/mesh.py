@@ -10,6 +10,7 @@ import numpy as np
 
 from tracker.support.compiled import kernel
 from tracker.teacher.network import Network, mesh_layout
+from tracker.teacher.region import Region
 
 SIDE = 192  # of the input, in pixels
 _POINTS, _IRIS_POINTS = 468, 5
@@ -29,9 +30,9 @@ class AttentionMesh:
         self._irises = _POINTS + np.arange(2 * _IRIS_POINTS, dtype=np.intp).reshape(2, -1)
         self._to_features = np.empty((len(parts), 2, 3))
 
-    def look(self, crop: np.ndarray) -> float:
-        """The log odds that a BGR or grey crop of `SIDE` pixels is of a face."""
-        self._trunk.run_on(crop)
+    def look(self, frame: np.ndarray, region: Region) -> float:
+        """The log odds that a region of a BGR or grey frame is of a face."""
+        self._trunk.run_on(frame, region.to_image(SIDE))
         return self._trunk.output(1).item()
 
     def points(self) -> np.ndarray:

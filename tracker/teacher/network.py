@@ -9,7 +9,9 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from tracker.errors import ProtoposeError
-from tracker.support.compiled import kernel
+from tracker.support.compiled import byte_rows, inline_kernel, kernel
+
+_F, _U = np.float32, np.uint64
 
 
 def _read(name: str) -> bytes:
@@ -48,21 +50,56 @@ class Network:
     def run(self) -> None:
         self._interpreter.invoke()
 
-    def run_on(self, image: np.ndarray, black: float = 0.0) -> None:
-        """Run on a BGR or grey image of the input's size, with its levels scaled to `black`..1."""
+    def run_on(self, image: np.ndarray, to_image: np.ndarray, black: float = 0.0) -> None:
+        """Run on part of a BGR or grey image, with its levels scaled to `black`..1.
+
+        `to_image` (2, 3) maps the input's pixels to the image's. All is black beyond the image's edges.
+        """
         levels = np.float32((1 - black) / 255), np.float32(black)
-        _scale_to_rgb(image.reshape(-1), *levels, self.input(0).reshape(-1))
+        _resample(*byte_rows(image), to_image.astype(np.float32), *levels, self.input(0))
         self.run()
 
 
 @kernel
-def _scale_to_rgb(image: np.ndarray, gain: float, black: float, out: np.ndarray) -> None:
-    """Flat BGR or grey bytes to flat RGB floats."""
-    if len(image) == len(out):
-        for pixel in range(len(out) // 3):
+def _resample(
+    rows: np.ndarray, channels: int, to_image: np.ndarray, gain: float, black: float, out: np.ndarray
+) -> None:
+    """Bilinear samples, as RGB `out` (side, side, 3).
+
+    OpenCV 5's `warpAffine` wakes a thread pool at any size, whose spinning costs half as much as a network.
+    """
+    pixels, height, width, side = rows.ravel(), len(rows), rows.shape[1] // channels, len(out)
+    right, down = channels * (width > 1), rows.shape[1] * (height > 1)
+    at, taps = np.empty(side, np.uint32), np.empty((4, side), np.uint32)
+    left_share, right_share, upper_share, lower_share = np.empty((4, side), _F)
+    last_x, last_y, one, none = _F(max(width - 2, 0)), _F(max(height - 2, 0)), _F(1), _F(0)
+    step_x, step_y = to_image[0, 0], to_image[1, 0]
+    for v in range(side):
+        first_x, first_y = to_image[0, 1] * _F(v) + to_image[0, 2], to_image[1, 1] * _F(v) + to_image[1, 2]
+        for u in range(side):
+            x, y = first_x + step_x * _F(np.int32(u)), first_y + step_y * _F(np.int32(u))
+            column, row = np.int32(min(x, last_x) if x > 0 else none), np.int32(min(y, last_y) if y > 0 else none)
+            at[u], x, y = (row * np.int32(width) + column) * np.int32(channels), x - _F(column), y - _F(row)
+            left_share[u], right_share[u] = max(one - abs(x), none), max(one - abs(x - one), none)
+            upper_share[u], lower_share[u] = max(one - abs(y), none), max(one - abs(y - one), none)
+        for tap in range(4):  # each pixel is packed into one number, so that the last loop vectorises
+            near, packed = pixels[tap % 2 * right + tap // 2 * down :], taps[tap]
+            if channels == 1:
+                for u in range(side):
+                    packed[u] = 0x10101 * near[at[u]]
+            else:
+                for u in range(side):
+                    i = _U(at[u])
+                    packed[u] = near[i] | near[i + _U(1)] << 8 | near[i + _U(2)] << 16
+        line = out[v].ravel()
+        for u in range(side):
             for channel in range(3):
-                out[3 * pixel + channel] = np.float32(image[3 * pixel + 2 - channel]) * gain + black
-    else:
-        for pixel in range(len(out) // 3):
-            for channel in range(3):
-                out[3 * pixel + channel] = np.float32(image[pixel]) * gain + black
+                shift = 16 - 8 * channel
+                above = left_share[u] * _byte(taps[0, u], shift) + right_share[u] * _byte(taps[1, u], shift)
+                below = left_share[u] * _byte(taps[2, u], shift) + right_share[u] * _byte(taps[3, u], shift)
+                line[3 * u + channel] = gain * (upper_share[u] * above + lower_share[u] * below) + black
+
+
+@inline_kernel
+def _byte(packed: int, shift: int) -> np.float32:
+    return _F(np.int32(packed >> shift & 255))

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 _EYE_CORNERS = (33, 263)
@@ -37,12 +36,6 @@ class Region(NamedTuple):
         """(3, 3): the crop's x, y and depth axes, as rows, in the image's."""
         cos, sin = math.cos(self.angle), math.sin(self.angle)
         return np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
-
-    def crop(self, frame: np.ndarray, pixels: int) -> np.ndarray:
-        """The region of a frame as a square image in the frame's own colours, black beyond its edges."""
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        # OpenCV starts its spinning thread pool from 65,536 pixels up, which these crops stay under.
-        return cv2.warpAffine(frame, self.to_image(pixels), (pixels, pixels), flags=flags)
 
     def uncrop(self, points: np.ndarray, pixels: int) -> np.ndarray:
         """Points (n, 3) in the pixels of a crop, measured from its corner, to the image's pixels."""

@@ -7,6 +7,7 @@ F keyframes, m fine cells, K modes, P = 6 + K.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import ssyrk
 from scipy.linalg.lapack import dposv
 
 from tracker.face.layout import FaceLayout
@@ -19,10 +20,11 @@ _TAUGHT_OUTLIER = np.radians(6.0)  # a keyframe's label that is further off than
 # Of the log of the focal length. It allows for cells whose errors are not independent.
 _ZOOM_PRECISION = 800.0
 _MOST_FIX = 2.0  # prior standard deviations; a cell that wants more has caught hold of something else
-_SHOWN = 0.4  # the shape weight from which a keyframe teaches that mode's flow
+_SHOWN, _SEEN = 0.4, 0.28  # shape weights: from the first a mode's flow is learned, from keyframes over the second
 _MOST_TURN = 12.0  # degrees from the mean view; a mode that shows only further off may be an error of depth
 _ROUGH_SHARE = 0.5  # of a flow's prior variance: the part that neighbouring cells do not share
 _LASTING_SHARE = 0.1  # and the part that stays, since no two smiles are alike
+_EYE = np.eye(3, dtype=np.float32)
 
 
 class Sightings(NamedTuple):
@@ -81,43 +83,72 @@ def refine_depth(
     own = (flat @ flat.transpose(0, 2, 1)).astype(float)
     own[:, 6:, 6:] += seen.priors
     own += (1e-6 * own + 1e-3) * np.eye(count)  # more than the rounding of float32
-    cross = [np.einsum("fpwm,fwm->fpm", seen.jacobians, along), flat @ zooming.reshape(frames, -1, 1)]
     own_gradient = flat @ seen.shifts.reshape(frames, -1, 1)
     own_gradient[:, 6:, 0] += seen.prior_gradients
-    coupling = np.concatenate(cross, axis=2)  # (F, P, m + 1)
+    coupling = np.empty((frames, count, cells + 1), np.float32)
+    coupling[..., :cells] = np.einsum("fpwm,fwm->fpm", seen.jacobians, along)
+    coupling[..., cells:] = flat @ zooming.reshape(frames, -1, 1)
     # Near the mean view depth hardly shows, and what seems to be depth is an error in the flows.
     expression = np.sum((seen.shapes @ layout.exertion.T) ** 2, axis=1)
     say = np.clip(turns / _LEAST_TURN - 1, 0, 1) / (1 + expression)
-    say = say.astype(np.float32)[:, None, None]
-    # A small turn of a deep face looks like a large turn of a flat one. The teacher's poses settle that
-    # at first. Its errors are much the same in every view, so more views add nothing to its weight.
-    precision = _TAUGHT_TURN**-2 * min(_TAUGHT_VIEWS / (say.sum() + 1e-6), 1.0)
-    precision = precision / (1 + (seen.disagreements / _TAUGHT_OUTLIER) ** 2) ** 2  # (F, 3)
-    taught, taught_gradient = own.copy(), own_gradient.copy()
-    taught[:, range(3), range(3)] += precision
-    taught_gradient[:, :3, 0] += seen.disagreements * precision
-    unmix = np.linalg.inv(np.linalg.cholesky(taught)).astype(np.float32)
-    shared, taught_gradient = unmix @ coupling, unmix @ taught_gradient
-
-    heard = np.flatnonzero(say)
-    heeded, weighted = (np.sqrt(say[heard]) * shared[heard]).reshape(-1, cells + 1), say * along
-    held = np.einsum("fwm,fwm->m", weighted, along)
-    normal = np.diag(np.append(held, np.sum(say * zooming**2)).astype(float))
-    normal[cells, :cells] = normal[:cells, cells] = np.einsum("fwm,fwm->m", weighted, zooming)
-    normal -= heeded.T @ heeded  # Schur complement
-    gradient = np.append(np.einsum("fwm,fwm->m", weighted, seen.shifts), np.sum(say * zooming * seen.shifts))
-    gradient -= (np.sqrt(say[heard]) * taught_gradient[heard]).ravel() @ heeded
-    normal[:cells, :cells] += layout.depth_precision
-    normal[cells, cells] += _ZOOM_PRECISION
-    prior_gradient = np.append(
-        layout.depth_precision @ (depth - layout.usual_depth), -_ZOOM_PRECISION * (zoom_to_prior or 0.0)
-    )
-    step = -dposv(normal, gradient + prior_gradient)[1].astype(np.float32)
+    step, held = np.append(layout.usual_depth - depth, zoom_to_prior or 0.0), np.zeros(cells)
+    if len(heard := np.flatnonzero(say)):
+        roots = np.sqrt(say[heard], dtype=np.float32)[:, None, None]
+        normal, gradient = _with_teacher(own[heard], own_gradient[heard], seen.disagreements[heard], say.sum())
+        unmix = roots * np.linalg.inv(np.linalg.cholesky(normal)).astype(np.float32)
+        step, held = _shared_step(
+            *(roots * each[heard] for each in (along, zooming, seen.shifts)),
+            (unmix @ coupling[heard]).reshape(-1, cells + 1),
+            (unmix @ gradient).ravel(),
+            step,
+            layout.depth_precision,
+        )
+    step = step.astype(np.float32)
     # Each keyframe's own pose is left to the grey levels, which place it far better than the teacher does.
-    own_steps = -np.linalg.solve(own, own_gradient + coupling @ step[:, None]).transpose(0, 2, 1)
-    seen.shifts[:] += along * step[:cells] + zooming * step[cells] + (own_steps @ flat).reshape(along.shape)
-    seen.shapes[:] += own_steps[:, 0, 6:]
-    return DepthStep(depth + step[:cells], held, float(step[cells]), own_steps[:, 0].astype(float))
+    own_steps = -np.linalg.solve(own, own_gradient + coupling @ step[:, None])[..., 0]
+    moved = own_steps[:, None].astype(np.float32) @ flat
+    seen.shifts[:] += along * step[:cells] + zooming * step[cells] + moved.reshape(along.shape)
+    seen.shapes[:] += own_steps[:, 6:]
+    return DepthStep(depth + step[:cells], held, float(step[cells]), own_steps)
+
+
+def _with_teacher(
+    normal: np.ndarray, gradient: np.ndarray, disagreements: np.ndarray, views: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Keyframes' own `normal` (F, P, P) and `gradient` (F, P, 1), changed in place by the teacher's poses.
+
+    A small turn of a deep face looks like a large turn of a flat one, and the teacher settles that at first.
+    Its errors are much the same in every view, so more `views` add nothing to its weight.
+    """
+    precision = _TAUGHT_TURN**-2 * min(_TAUGHT_VIEWS / views, 1.0)
+    precision = precision / (1 + (disagreements / _TAUGHT_OUTLIER) ** 2) ** 2  # (F, 3)
+    normal[:, range(3), range(3)] += precision
+    gradient[:, :3, 0] += disagreements * precision
+    return normal, gradient
+
+
+def _shared_step(
+    along: np.ndarray,
+    zooming: np.ndarray,
+    shifts: np.ndarray,
+    coupling: np.ndarray,
+    own_gradient: np.ndarray,
+    to_prior: np.ndarray,
+    depth_precision: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The step (m + 1,) of depths and zoom by the Schur complement, and the precision (m,) of the views.
+
+    The first three are (F, 2, m). `coupling` (F P, m + 1) and `own_gradient` (F P,) are whitened.
+    """
+    cells, held = along.shape[2], np.einsum("fwm,fwm->m", along, along)
+    normal = ssyrk(-1.0, coupling.T).T.astype(float)  # the lower triangle, which is all that is read
+    normal[:cells, :cells] += depth_precision
+    normal[range(cells), range(cells)] += held
+    normal[cells, :cells] += np.einsum("fwm,fwm->m", along, zooming)
+    normal[cells, cells] += np.vdot(zooming, zooming) + _ZOOM_PRECISION
+    pull = np.append(depth_precision @ to_prior[:cells], _ZOOM_PRECISION * to_prior[cells])
+    pull -= np.append(np.einsum("fwm,fwm->m", along, shifts), np.vdot(zooming, shifts))
+    return dposv(normal.T, pull + own_gradient @ coupling, overwrite_a=True)[1], held
 
 
 def refine_flows(
@@ -129,39 +160,46 @@ def refine_flows(
     So each correction is solved together with such a motion, which goes to the keyframes' poses instead.
     Returns the new corrections, their variances (K, m), and those motions (F, 6) in the head's axes.
     """
-    cells, eye = places.shape[1], np.eye(3, dtype=np.float32)
-    fixes, variances = fixes.copy(), layout.flow_variance[:, :cells].copy()
-    rigid = np.concatenate([np.cross(eye, places.T[:, None]), np.tile(eye, (cells, 1, 1))], axis=1)
-    whitened = seen.whitened(seen.moves[:, :3])
-    carried = np.zeros((len(seen.shapes), 6))
+    frames, cells = len(seen.shapes), places.shape[1]
+    fixes, variances, carried = fixes.copy(), layout.flow_variance[:, :cells].copy(), np.zeros((frames, 6))
     shown = np.abs(seen.shapes[turns < _MOST_TURN]).max(axis=0, initial=0) > _SHOWN
-    for k in np.flatnonzero(shown & ~layout.either_way):
-        used = np.abs(seen.shapes[:, k]) > 0.7 * _SHOWN
-        moves = whitened[used] * seen.shapes[used, k, None, None, None]
-        rows = moves.transpose(3, 1, 0, 2).reshape(cells, 3, -1)
-        held = (rows @ rows.transpose(0, 2, 1)).astype(float)  # (m, 3, 3)
-        pull = held @ fixes[k].T[:, :, None] - rows @ seen.shifts[used].reshape(-1, cells).T[:, :, None]
+    if not len(modes := np.flatnonzero(shown & ~layout.either_way)):
+        return fixes, variances, carried
+    weights = np.where(np.abs(seen.shapes) > _SEEN, seen.shapes, 0).T[modes]  # (k, F)
+    moves = seen.whitened(seen.moves[:, :3])  # (F, 3, 2, m)
+    each_held = np.einsum("fawm,fbwm->fabm", moves, moves).reshape(frames, -1)
+    gradients = (weights @ np.einsum("fawm,fwm->fam", moves, seen.shifts).reshape(frames, -1)).reshape(-1, 3, cells)
+    basis = np.empty((6 + layout.flow_bases.shape[1], 3, cells), np.float32)  # rigid motions, then smooth errors
+    basis[:3], basis[3:6] = np.cross(_EYE[:, None], places.T).transpose(0, 2, 1), _EYE[..., None]
+    table, prior = basis.reshape(len(basis), -1), np.diag(np.where(np.arange(len(basis)) < 6, 1e-3, 1))
+    for row, k in enumerate(modes):
+        # How a change in this mode changes its own gradient, and those of the modes still to come.
+        couplings = ((weights[row:] * weights[row]) @ each_held).reshape(-1, 3, 3, cells)
+        held, rough = couplings[0].astype(float), 1 / (_ROUGH_SHARE * variances[k])
         # Each cell's own share is eliminated, which leaves the rigid motion and the smooth share.
-        posterior = _inverse(held + eye / (_ROUGH_SHARE * variances[k, :, None, None]))
-        passed = eye - held @ posterior
-        basis = np.concatenate([rigid, layout.flow_bases[k]], axis=1)  # (m, r, 3)
-        table = basis.transpose(1, 0, 2).reshape(basis.shape[1], -1)
-        normal = table @ ((passed @ held).astype(np.float32) @ basis.transpose(0, 2, 1)).reshape(
-            3 * cells, -1
-        )
-        prior = np.diag(np.where(np.arange(len(table)) < 6, 1e-3, 1))
-        amounts = np.linalg.solve(normal + prior, table @ (passed @ pull).ravel())
-        shared = (amounts @ table).reshape(cells, 3, 1)
-        whole = (shared + posterior @ (pull - held @ shared))[:, :, 0].T
-        seen.shifts[used] += np.einsum("fawm,am->fwm", moves, (whole - fixes[k]).astype(np.float32))
+        posterior = _inverse(held + _EYE[..., None] * rough)
+        alone = _times(posterior, _times(held, fixes[k]) - gradients[row])
+        passed = (rough * (_EYE[..., None] - rough * posterior)).astype(np.float32)
+        basis[6:] = layout.flow_bases[k]
+        normal = table @ _times(passed, basis).reshape(table.shape).T + prior
+        amounts = np.linalg.solve(normal, table @ (rough * alone).astype(np.float32).ravel()).astype(np.float32)
+        whole = alone + rough * _times(posterior, (amounts @ table).reshape(3, cells))
+        gradients[row:] += _times(couplings, (whole - fixes[k]).astype(np.float32))
         most = _MOST_FIX * np.sqrt(variances[k])
-        fixes[k] = np.clip(whole - (amounts[:6] @ table[:6]).reshape(cells, 3).T, -most, most)
-        carried += np.outer(seen.shapes[:, k], amounts[:6])
-        variances[k] = np.minimum(posterior[:, 0, 0], posterior[:, 1, 1]) + _LASTING_SHARE * variances[k]
+        fixes[k] = np.minimum(np.maximum(whole - (amounts[:6] @ table[:6]).reshape(3, cells), -most), most)
+        carried += seen.shapes[:, k, None] * amounts[:6]
+        variances[k] = np.minimum(posterior[0, 0], posterior[1, 1]) + _LASTING_SHARE * variances[k]
     return fixes, variances, carried
 
 
+def _times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """(..., 3, 3, m) times (..., 3, m), cell by cell."""
+    return np.einsum("...abm,...bm->...am", matrices, vectors)
+
+
 def _inverse(matrices: np.ndarray) -> np.ndarray:
-    """Of symmetric (m, 3, 3), by cofactors."""
-    cofactors = np.cross(matrices[:, [1, 2, 0]], matrices[:, [2, 0, 1]])
-    return cofactors / np.einsum("mi,mi->m", matrices[:, 0], cofactors[:, 0])[:, None, None]
+    """Of symmetric (3, 3, m), by cofactors."""
+    (a, b, c), (_, d, e), (_, _, f) = matrices
+    xx, xy, xz, yz = d * f - e * e, c * e - b * f, b * e - c * d, b * c - a * e
+    cofactors = np.array([[xx, xy, xz], [xy, a * f - c * c, yz], [xz, yz, a * d - b * b]])
+    return cofactors / (a * xx + b * xy + c * xz)

@@ -178,14 +178,13 @@ def taught_flows(weights: np.ndarray, leftovers: np.ndarray) -> np.ndarray:
     """(K, V, 3): this user's own form of each shipped flow, by ridge regression on `unexplained_shapes`."""
     flows = load_face().modes.copy()
     normal = weights.T @ weights + _FLOW_PRIOR * np.eye(len(flows))
-    flows[:, :MESH_POINTS] += _reach() * np.linalg.solve(normal, weights.T @ leftovers).reshape(
-        len(flows), -1, 3
-    )
+    own = np.linalg.solve(normal, weights.T) @ leftovers
+    flows[:, :MESH_POINTS] += _reach() * own.reshape(len(flows), -1, 3)
     return flows
 
 
 @cache
 def _reach() -> np.ndarray:
-    """(K, 468, 1): 1 where a shipped flow moves the face well, down to 0 where it does not."""
+    """(K, 468, 3): 1 where a shipped flow moves the face well, down to 0 where it does not."""
     moved = np.linalg.norm(load_face().modes[:, :MESH_POINTS], axis=2, keepdims=True)
-    return np.minimum(3 * moved / moved.max(axis=1, keepdims=True), 1)
+    return np.minimum(3 * moved / moved.max(axis=1, keepdims=True), 1).repeat(3, axis=2)

@@ -13,7 +13,7 @@ from tracker.face.learning.labels import Consensus, taught_flows, unexplained_sh
 from tracker.face.learning.user_model import Geometry, UserModel, turns_from, view_weights
 from tracker.face.measures import face_measures
 from tracker.geometry.rotations import small_turn
-from tracker.prototypes.cells import SHIFT_X, SHIFT_Y, Evidence
+from tracker.prototypes.cells import Evidence
 from tracker.prototypes.fitter import (
     Search,
     advance,
@@ -120,27 +120,23 @@ def _sight(model: Model, state: State, out: Evidence, seen: Sightings, row: int)
     cells = worthy_cells(model.worth, model.starts[0], model.starts[2])
     jacobian, found = cell_jacobian(model, state, cells, out), columns_of(out.cells, cells)
     trust = cell_trust(found, cell_variance(model, state, state.shape, cells), found, True)
-    x, y, z = state.position[0], state.position[1], state.position[2]
+    n, roots = len(cells), seen.roots[row]
     for at, i in enumerate(cells):
         a = np.sqrt(trust[0, at] + np.float32(1e-9))  # trust = [[a, 0], [b, c]] [[a, b], [0, c]]
         b = trust[1, at] / a
         c = np.sqrt(max(trust[2, at] - b * b, np.float32(0)))
-        seen.roots[row, 0, i], seen.roots[row, 1, i], seen.roots[row, 2, i] = a, b, c
-        seen.shifts[row, 0, i] = a * found[SHIFT_X, at] + b * found[SHIFT_Y, at]
-        seen.shifts[row, 1, i] = c * found[SHIFT_Y, at]
-        for p in range(len(jacobian)):
-            seen.jacobians[row, p, 0, i] = a * jacobian[p, 0, at] + b * jacobian[p, 1, at]
-            seen.jacobians[row, p, 1, i] = c * jacobian[p, 1, at]
-        for way in range(2):
+        roots[0, i], roots[1, i], roots[2, i] = a, b, c
+    _whiten(found.reshape(-1)[: 2 * n].reshape(1, 2, n), cells, roots, seen.shifts[row : row + 1])
+    _whiten(jacobian, cells, roots, seen.jacobians[row])
+    (x, y, z), rotation, moves = state.position, state.rotation, seen.moves[row]
+    for way in range(2):
+        for at, i in enumerate(cells):
+            across, down, away = jacobian[3, way, at], jacobian[4, way, at], jacobian[5, way, at]
             for axis in range(3):
-                for other in range(3):
-                    seen.moves[row, axis, way, i] += (
-                        state.rotation[other, axis] * jacobian[3 + other, way, at]
-                    )
+                moves[axis, way, i] = rotation[0, axis] * across + rotation[1, axis] * down + rotation[2, axis] * away
             # A longer lens spreads the image. The head backs away and turns with its ray, as in `Zero`.
-            spread = out.posed[0, 0, i] * jacobian[3, way, at] + out.posed[0, 1, i] * jacobian[4, way, at]
-            turned = (y * jacobian[0, way, at] - x * jacobian[1, way, at]) / z
-            seen.moves[row, 3, way, i] = spread + z * jacobian[5, way, at] + turned
+            spread = out.posed[0, 0, i] * across + out.posed[0, 1, i] * down
+            moves[3, way, i] = spread + z * away + (y * jacobian[0, way, at] - x * jacobian[1, way, at]) / z
     prior = shape_prior(model, state.shape)
     for k in range(len(prior)):
         seen.shapes[row, k] = state.shape[k]
@@ -149,3 +145,12 @@ def _sight(model: Model, state: State, out: Evidence, seen: Sightings, row: int)
             seen.priors[row, k, other] = model.guide_precision[k, other] + prior[k] * (k == other)
             gradient += model.guide_precision[k, other] * state.shape[other]
         seen.prior_gradients[row, k] = gradient
+
+
+@kernel
+def _whiten(rows: np.ndarray, cells: np.ndarray, roots: np.ndarray, out: np.ndarray) -> None:
+    """Some cells' `rows` (r, 2, len(cells)), times their `roots` (3, m), into `out` (r, 2, m)."""
+    for p in range(len(rows)):
+        for at in range(len(cells)):
+            i, x, y = np.uint64(cells[at]), rows[p, 0, at], rows[p, 1, at]
+            out[p, 0, i], out[p, 1, i] = roots[0, i] * x + roots[1, i] * y, roots[2, i] * y

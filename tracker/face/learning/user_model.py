@@ -72,10 +72,8 @@ class Geometry:
     @cached_property
     def modes(self) -> np.ndarray:
         """(K, V, 3)"""
-        fixes = self.flow_fixes.reshape(-1, len(self.depth)).astype(np.float32) @ face_layout().flow_to_mesh.T
-        modes = np.ascontiguousarray(
-            self.taught_flows + fixes.reshape(-1, 3, fixes.shape[1]).transpose(0, 2, 1)
-        )
+        fixes = face_layout().flow_to_mesh @ self.flow_fixes.reshape(-1, len(self.depth)).T
+        modes = np.add(self.taught_flows, fixes.reshape(len(fixes), -1, 3).transpose(1, 0, 2), order="C")
         modes[:, face_layout().face.spec["anchors"]] = 0  # they define what is pose
         return modes
 
@@ -110,11 +108,11 @@ class UserModel:
             face_layout(),
             _blank_model(geometry, geometry.taught_cells() if taught is None else taught),
         )
-        greys = np.empty((len(keyframes), *model.base.shape), np.float32)
+        greys = np.zeros((len(keyframes), *model.base.shape), np.float32)
         facing, seen = np.empty(greys.shape[:2], np.float32), Evidence.empty(len(model.base))
         for row, keyframe in enumerate(keyframes):
-            sample_all(model, keyframe.pyramid, keyframe.state, seen)
-            greys[row], facing[row] = seen.seen, seen.cells[FACING]
+            sample_all(model, keyframe.pyramid, keyframe.state, Evidence(greys[row], *seen[1:]))
+            facing[row] = seen.cells[FACING]
         distortion = np.array([each.state.shape for each in keyframes]) ** 2 @ layout.flow_variance
         shares = view_weights(keyframes)[:, None] / (1 + distortion / _DISTORTED**2) ** 2
         shares *= np.clip((facing - _LEAST_FACING) / 0.15, 0, 1)
@@ -131,12 +129,12 @@ class UserModel:
         changes = self.greys - self.plain.base
         changes *= (_fade(self.facing) * (self.plain.worth > 0))[..., None]
         textures = np.zeros((cells, TEXTURES, SAMPLES), np.float32)
-        for group in face_layout().groups if count > 1 else ():
-            table = changes[:, group].reshape(count, -1)
-            mixes = np.linalg.eigh(table @ table.T)[1][:, : -TEXTURES - 1 : -1].T / count**0.5
-            textures[group, : len(mixes)] = (
-                (mixes @ table).reshape(len(mixes), -1, SAMPLES).transpose(1, 0, 2)
-            )
+        groups = face_layout().groups
+        tables = [changes.take(group, axis=1).reshape(count, -1) for group in groups]
+        grams = np.array([table.dot(table.T.copy()) for table in tables])
+        all_mixes = np.linalg.eigh(grams)[1][..., : -TEXTURES - 1 : -1].mT / np.float32(count**0.5)
+        for group, table, mixes in zip(groups, tables, all_mixes, strict=True):
+            textures[group, : len(mixes)] = mixes.dot(table).reshape(len(mixes), -1, SAMPLES).swapaxes(0, 1)
         return self.plain._replace(textures=textures, gram=gram_of(textures))
 
     @cached_property
@@ -144,7 +142,7 @@ class UserModel:
         """Of the face's landmarks: this user's mesh and named flows, then what else their labels show."""
         spec, geometry = face_layout().face.spec, self.geometry
         chosen = spec["landmarks"]
-        still = np.isin(chosen, spec["anchors"])
+        still = np.array([point in spec["anchors"] for point in chosen])
         leftovers = unexplained_shapes(self.keyframes, geometry.taught_mesh)[1]
         leftovers = (leftovers.reshape(-1, MESH_POINTS, 3)[:, chosen] * ~still[:, None]).reshape(
             len(leftovers), -1
