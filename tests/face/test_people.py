@@ -10,7 +10,15 @@ from scenes import column, hand, lost, noisy, track
 from tracker import Pose, ProtoposeError, Tracker
 from tracker.calibration.calibrator import Calibration
 from tracker.demo import clip
-from tracker.face.precedence import Circumstances, Claim, displaces, is_match, may_step_in
+from tracker.face.precedence import (
+    Circumstances,
+    Claim,
+    displaces,
+    is_match,
+    may_be_covered,
+    may_step_in,
+    shows_more,
+)
 
 EMPTY = clip.backdrop()
 WALL = clip.render(Pose(0, 0, 0, 26, -10, 85), person=1)  # with a portrait on it
@@ -206,6 +214,29 @@ def test_matches(case, scores, where, matches):
 )
 def test_stepping_in(case, where, doubts, room, allowed):
     assert may_step_in(where, doubts, room) is allowed, case
+
+
+@pytest.mark.parametrize(
+    ("case", "where", "symmetry", "known", "room", "waits"),
+    [
+        ("a hand over the user's face", IN_PLACE._replace(gone=5), 0.3, 0.8, False, True),
+        ("a whole face", IN_PLACE, 0.7, 0.8, False, False),
+        ("a lopsided one, for good", IN_PLACE._replace(gone=11), 0.3, 0.8, False, False),
+        ("sooner if the user's own was lopsided", IN_PLACE._replace(gone=5), 0.3, 0.4, False, False),
+        ("elsewhere, with room for both", ELSEWHERE, 0.3, 0.8, True, False),
+        ("after a cut", AFTER_A_CUT, 0.3, 0.8, False, False),
+    ],
+)
+def test_waiting_for_cover_to_go(case, where, symmetry, known, room, waits):
+    assert may_be_covered(where, symmetry, known, room) is waits, case
+
+
+@pytest.mark.parametrize(
+    ("symmetry", "known", "again"),
+    [(0.8, 0.3, True), (0.58, 0.52, False), (0.5, 0.1, False), (0.9, 0.6, False)],
+)
+def test_a_model_is_made_again_only_from_a_clearly_better_view(symmetry, known, again):
+    assert shows_more(symmetry, known) is again
 
 
 @pytest.mark.parametrize(

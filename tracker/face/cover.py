@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 from tracker.face.fit import Fit
 from tracker.face.layout import AROUND_EYES, LOWER_ZONES, UPPER_ZONES
-from tracker.face.learning.keyframes import line_of_sight
 from tracker.face.learning.online_learner import OnlineLearner
 from tracker.face.learning.user_model import sample_all, symmetry
-from tracker.face.policy import AGREED, FAINT, HELD, SIDE_ON
+from tracker.face.policy import least_beside
+from tracker.face.thresholds import FAINT, PROFILE, SOUND, WIDE
 from tracker.prototypes.cells import Evidence
 
-WHOLE_FACE = 0.55  # the symmetry of a face that nothing hides
-_LOPSIDED = 0.35  # between the scores around the two eyes; a gentle wink makes about 0.2
 _LOWER_FACE = 4.5  # cm below the eyes
 
 
@@ -28,16 +26,15 @@ class Cover(NamedTuple):
 
 
 def find_cover(learner: OnlineLearner, fit: Fit) -> Cover:
-    scores, across = fit.scores, line_of_sight(fit.state)[0]
-    right, left = (scores[zone] for zone in AROUND_EYES)
-    eyes = [own < max(FAINT, min(HELD, other - _LOPSIDED)) for own, other in ((right, left), (left, right))]
-    turned = abs(across) > math.sin(math.radians(SIDE_ON)) * 2 / 3
-    upper = any(score < FAINT for score in scores[UPPER_ZONES]) or (any(eyes) and not turned)
+    scores, across = fit.scores, math.degrees(math.asin(fit.sight[0]))
+    right, left = scores[AROUND_EYES[0]], scores[AROUND_EYES[1]]
+    eyes = [right < least_beside(left), left < least_beside(right)]
+    upper = any(score < FAINT for score in scores[UPPER_ZONES]) or (any(eyes) and abs(across) < WIDE)
     lower = any(score < FAINT for score in scores[LOWER_ZONES])
     if lower and fit.label is not None:
         # A new expression can match as badly as a hand does, but its two halves are alike.
-        lower = frame_symmetry(learner, fit, _LOWER_FACE) < WHOLE_FACE
-    profile = abs(across) > math.sin(math.radians(SIDE_ON + AGREED))
+        lower = frame_symmetry(learner, fit, _LOWER_FACE) < SOUND
+    profile = abs(across) > PROFILE
     eyes[int(across > 0)] |= profile
     return Cover([lower, profile or all(eyes), *eyes], upper or lower)
 

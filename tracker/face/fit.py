@@ -9,12 +9,18 @@ import numpy as np
 from tracker.face.components import Analysis
 from tracker.face.guide import MeasureGuide
 from tracker.face.layout import ABOVE_MASK, WHOLE, WITHOUT_EYES, ZONES, face_layout, new_state
-from tracker.face.learning.keyframes import degrees_turned, head_pyramid
+from tracker.face.learning.keyframes import (
+    Sight,
+    degrees_off_axis,
+    degrees_turned,
+    head_pyramid,
+    line_of_sight,
+)
 from tracker.face.learning.labels import FaceLabel
 from tracker.face.learning.online_learner import OnlineLearner
 from tracker.face.measures import face_measures
-from tracker.face.policy import AGREED, SAME_PERSON, SOUND
 from tracker.face.template import MESH_POINTS
+from tracker.face.thresholds import AGREED, NEAR, SAME_PERSON, SOUND
 from tracker.geometry.lens import Lens
 from tracker.prototypes.cells import Evidence
 from tracker.prototypes.fitter import Search, match_levels, scores
@@ -23,7 +29,6 @@ from tracker.prototypes.pyramid import Pyramid
 
 _SEARCH = Search(caution=200.0, joint=True, steps=6, reweightings=1)
 _AT_ONCE = Search(steps=3, reweightings=1, at_once=True)
-_NEAR = 0.1  # cm from where it was expected, within which the fine cells alone are sure to find a face
 _RELIEF = 3.0  # cm that a face's cells lie before or behind its eyes
 _TAUGHT = (1.0,) * 4  # the components' doubts when the teacher stands in for them
 _CLEAR = 0.8  # scores are scaled up as far as noise keeps the best of them under this
@@ -50,6 +55,7 @@ class Fit(NamedTuple):
     """The model's match to one frame."""
 
     state: State
+    sight: Sight  # of that state
     pyramid: Pyramid
     precision: np.ndarray
     scores: list[float]  # of the layout's regions; NaN for one that is turned away
@@ -60,6 +66,11 @@ class Fit(NamedTuple):
     @property
     def score(self) -> float:
         return self.scores[WHOLE] if self.scores[WHOLE] > 0 else 0.0
+
+    @property
+    def turn(self) -> float:
+        """Degrees between the way that the face points and the camera."""
+        return degrees_off_axis(self.sight)
 
     @property
     def resemblance(self) -> float:
@@ -99,7 +110,7 @@ def fit_by_components(
             for unseen, variance in zip(hidden, analysis.variances, strict=True)
         )
         fit = _finish(learner, context, pyramid, state, analysis.measures, doubts, int(calm), calm, analysis)
-        if not calm or (fit.score > SAME_PERSON and shift_between(state, start) < _NEAR):
+        if not calm or (fit.score > SAME_PERSON and shift_between(state, start) < NEAR):
             return fit
         calm = False
 
@@ -159,7 +170,7 @@ def _finish(
         learner.clarity = max(learner.clarity, found[WHOLE])
         found /= min(learner.clarity / _CLEAR, 1)
     fitted = geometry.measures + guide.tethered(state.shape)[0]
-    return Fit(state, pyramid, precision, found.tolist(), fitted, analysis)
+    return Fit(state, line_of_sight(state), pyramid, precision, found.tolist(), fitted, analysis)
 
 
 def against_earlier(learner: OnlineLearner, context: FrameContext, fit: Fit) -> Fit:

@@ -7,16 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from tracker.face.channels import channel_names
-from tracker.face.cover import WHOLE_FACE, frame_symmetry
+from tracker.face.cover import frame_symmetry
 from tracker.face.fit import FrameContext, against_earlier
 from tracker.face.layout import face_layout
 from tracker.face.learning.online_learner import OnlineLearner
 from tracker.face.learning.user_model import turns_from
-from tracker.face.precedence import PATIENCE
+from tracker.face.precedence import shows_more
 from tracker.face.profile import Profile
 from tracker.face.roster import SPARE, Roster
 from tracker.face.search import FaceSearch
 from tracker.face.sighting import Sighting, overlap, recognise, verified
+from tracker.face.thresholds import LULL, MOMENT, PATIENCE, SOUND, WIDE
 from tracker.face.track import FaceTrack
 from tracker.face.warm_up import warm_up
 from tracker.geometry.lens import Lens
@@ -25,12 +26,6 @@ from tracker.support.threads import one_thread
 from tracker.teacher.face import FaceTeacher
 from tracker.tracking.follower import Reading
 from tracker.tracking.search_schedule import SearchSchedule
-
-_KEEN_SCAN, _IDLE_SCAN = 0.35, 4.0  # seconds between looks for others: if one might take over, and if not
-_PROBATION = 5.0  # seconds in which a new face may yet turn out to be a known one
-_REVIEW = 0.3  # seconds between checks that a face is still its model's, unless that is in doubt
-_KNOWN_VIEW = 20.0  # degrees from the mean view
-_MORE_WHOLE = 0.2  # symmetry; a frame with this much more than the model shows that the model was covered
 
 
 class FaceFollower:
@@ -87,15 +82,13 @@ class FaceFollower:
         if roster.has_room:
             roster.end_trial()
             self._search.search(context)
-        elif self.chosen_pixel or seconds - self._scanned_at >= self._scan_interval(context):
+        elif self.chosen_pixel or self._scan_is_due(context):
             with one_thread():
                 self._scan(context)
         readings = self._conclude(context)
-        self.others = {
-            track.number: readings.get(track.number)
-            for track in sorted(roster.tracks, key=lambda track: track.number or 0)
-            if track.number
-        }
+        if self._faces > 1:
+            numbers = sorted(track.number for track in roster.tracks if track.number)
+            self.others = {number: readings.get(number) for number in numbers}
         self.taught, self.notice = context.taught, context.notice
         return readings.get(0)
 
@@ -124,8 +117,13 @@ class FaceFollower:
             else:
                 roster.lose(track)
         for track, fit in list(fits.items()):
-            in_doubt = track.strange or track.learner.user.symmetry < WHOLE_FACE
-            if fit.label is not None and (in_doubt or context.seconds - track.reviewed_at >= _REVIEW):
+            if fit.label is None:
+                continue
+            if (
+                track.strange
+                or track.learner.user.symmetry < SOUND
+                or context.seconds - track.reviewed_at >= MOMENT
+            ):
                 self._review(context, track, fit.label.points)
         if len(fits) > 1:  # as people cross, two models can come to rest on one face
             places = roster.places(context)
@@ -139,31 +137,34 @@ class FaceFollower:
         fit, user = fits[track], track.learner.user
         track.reviewed_at = context.seconds
         model, state = track.learner.earlier(fit.state)
-        if turns_from(model, [state])[0] > _KNOWN_VIEW:  # a mean texture says little of other views
+        if turns_from(model, [state])[0] > WIDE:  # a mean texture says little of other views
             track.strange = 0
             return
         strange = against_earlier(track.learner, context, fit).is_strange
-        was_covered = user.symmetry < WHOLE_FACE
-        symmetry = frame_symmetry(track.learner, fit) if was_covered else 0.0
+        symmetry = frame_symmetry(track.learner, fit) if user.symmetry < SOUND else 0.0
         if strange:  # a model sits askew on another's face, so the teacher's points alone must show it whole
             fresh = OnlineLearner.from_points(context.frame, context.lens, points, context.lens_known)
             symmetry = fresh.user.symmetry
-        track.strange = track.strange + 1 if strange and symmetry > WHOLE_FACE else 0
-        if was_covered and symmetry > max(WHOLE_FACE, user.symmetry + _MORE_WHOLE) and track.profile is None:
+        track.strange = track.strange + 1 if strange and symmetry > SOUND else 0
+        if shows_more(symmetry, user.symmetry) and track.profile is None:
             fits[track] = roster.relearn(context, track, points)
         elif track.strange > PATIENCE and (match := roster.identify(context, points, track)):
             track.drifted = True
             roster.replace(track, match)
 
-    def _scan_interval(self, context: FrameContext) -> float:
-        roster, fits = self._roster, self._roster.fits
+    def _scan_is_due(self, context: FrameContext) -> bool:
+        """Often if someone else might take over, and else only until the user has been told of company."""
+        roster, since = self._roster, context.seconds - self._scanned_at
+        if since < MOMENT:
+            return False
         weakest = roster.weakest(context)
-        rivals = (track for track in roster.tracks if track not in fits)
-        if weakest.life.is_lifeless(context.seconds) or any(
-            roster.outranks(context, each, weakest) for each in rivals
-        ):
-            return _KEEN_SCAN
-        return _IDLE_SCAN if "company" not in self._told and self._faces == 1 else math.inf
+        return (
+            (since >= LULL and "company" not in self._told and self._faces == 1)
+            or weakest.life.is_lifeless(context.seconds)
+            or any(
+                roster.outranks(context, each, weakest) for each in roster.tracks if each not in roster.fits
+            )
+        )
 
     def _scan(self, context: FrameContext) -> None:
         """With no room left, look for someone who has a better claim than someone who is shown."""
@@ -174,7 +175,7 @@ class FaceFollower:
         regions = self._teacher.find(frame, far=bool(self._scans % 2))
         if pixel is not None:
             regions = [*places.values(), *regions, *self._teacher.find(frame, far=not self._scans % 2)]
-            regions = [region for region in regions if math.dist(region[:2], pixel) < 0.5 * region.side]
+            regions = [region for region in regions if math.dist(region[:2], pixel) < region.side / 2]
             regions = sorted(regions, key=lambda region: math.dist(region[:2], pixel))[:1]
         better = [
             each for each in roster.tracks if each not in fits and roster.outranks(context, each, weakest)
@@ -184,7 +185,7 @@ class FaceFollower:
             if holder is not None and pixel is not None:
                 roster.chosen = holder
             # A newcomer may be a known person after all, with a hand gone from the face.
-            probation = holder is weakest and better and context.seconds - weakest.first_seen < _PROBATION
+            probation = holder is weakest and better and context.seconds - weakest.first_seen < LULL
             if (holder is not None and not probation) or (
                 points := self._teacher.label(frame, region)
             ) is None:
@@ -235,8 +236,11 @@ class FaceFollower:
                 if self._faces == 1 or roster.latest is None:
                     roster.latest = track
         unmatched = self._profiles and not any(track.profile and track.seen for track in roster.tracks)
-        since = min((track.first_seen for track in roster.tracks), default=math.inf)
-        if readings and unmatched and context.seconds - since >= _PROBATION:
+        if (
+            readings
+            and unmatched
+            and context.seconds - min(track.first_seen for track in roster.tracks) >= LULL
+        ):
             which = "The profile does not match" if len(self._profiles) == 1 else "No profile matches"
             self._tell(context, "profile", f"{which} this face, which is being learned afresh.")
         return readings

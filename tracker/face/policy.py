@@ -1,35 +1,48 @@
-"""When to ask the teacher, what to believe, and what to learn from: pure functions of one frame's evidence.
-
-A score is the mean correlation of image and model. On its own user a model mostly scores over 0.8, and on
-anyone else 0.3 to 0.6.
-"""
+"""When to ask the teacher, what to believe, and how sure to be: pure functions of one frame's evidence."""
 
 from enum import Enum, auto
 from typing import NamedTuple
 
-SAME_PERSON = 0.72  # score: nobody else reaches it, so the fit needs no second opinion
-SOUND = 0.55  # score: the fit stands even if the teacher sees no face
-HELD = 0.42  # score: enough to go on without asking
-FAINT = 0.27  # score: less is no match at all, of the face or of one zone of it
-SUDDEN = 0.7  # of the last frame's score: less means a cut, a hand, or a very quick move
-AGREED = 12.0  # degrees between fit and teacher, whose own error in a wide turn is nearly this
-LEAP = 5.0  # degrees in a frame, or from the predicted pose: more is checked
-MOST_LEAP = 22.0  # degrees: no head turns further from its predicted pose in one frame
-SIDE_ON = 38.0  # degrees from the camera, beyond which the far side of the face is hidden
-IN_VIEW = 0.65  # of the mesh: with less inside the picture, the teacher errs as well
-AUDIT = 1.0  # seconds between labels. They begin closer, and grow further apart as a face is known
-LAST_AUDIT = 4.0  # seconds between labels in the end
-DENIALS = 4  # calls in a row that see no face, after which a fit is dropped however well it matches
-UNPROVEN = 0.4  # confidence, at most, while the teacher or the mean texture denies that this is the face
-RETRY = 0.1  # seconds before asking again, when the last answer taught nothing
+from tracker.face.thresholds import (
+    AGREED,
+    AUDIT_SHARES,
+    FAINT,
+    HELD,
+    IN_VIEW,
+    LEAP,
+    LULL,
+    PATIENCE,
+    PROFILE,
+    RETRY,
+    SAME_PERSON,
+    SETTLING,
+    SIDE_ON,
+    SOUND,
+    SUDDEN,
+    WIDE,
+)
+
+_CHANCE, _LEAST_CONFIDENCE = (
+    0.2,
+    0.05,
+)  # the score of a model on anything at all; a tracked face is never at 0
 
 
 class Verdict(Enum):
-    """What a frame's pose is taken from. Each is also the state that the follower is then in."""
+    """What a frame's pose is taken from."""
 
     FITTED = auto()  # the grey levels
     TAUGHT = auto()  # the teacher, in a view that the model has not learned
     LOST = auto()
+
+
+class Standing(Enum):
+    """The state of a face that is tracked. Its value is the most confidence that it allows."""
+
+    CLEAR = 1.0
+    COVERED = 0.7  # in part, so nothing is learned
+    IN_PROFILE = 0.5  # expressions are doubtful
+    UNPROVEN = 0.4  # the teacher or the mean texture denies that this is the face, so nothing is learned
 
 
 class FitEvidence(NamedTuple):
@@ -38,51 +51,78 @@ class FitEvidence(NamedTuple):
     score: float
     last_score: float
     leap: float  # from the predicted pose
+    speed: float = 0.0  # from the last pose
+    turn: float = 0.0  # from the camera
+    denials: int = 0  # calls in a row on which the teacher saw no face where the fit saw one
     in_view: float = 1.0
     cut: bool = False  # whether the whole scene has changed
     apart: float | None = None  # from the teacher's pose; None if it sees no face
     taught_leap: float = 0.0
     taught_turn: float = 0.0
 
+    @property
+    def sudden(self) -> bool:
+        return self.score < SUDDEN * self.last_score
 
-def is_doubtful(score: float, last_score: float, leap: float, speed: float) -> bool:
-    """Whether a fit must be checked by the teacher on this same frame. `speed` is in degrees a frame."""
-    return score < max(HELD, SUDDEN * last_score) or speed > LEAP or (leap > LEAP and score < SAME_PERSON)
+
+def is_doubtful(seen: FitEvidence) -> bool:
+    """Whether a fit must be checked by the teacher on this same frame."""
+    if seen.score < HELD or seen.sudden or seen.speed > LEAP:
+        return True
+    return seen.score < SAME_PERSON and (seen.leap > LEAP or seen.denials > 0 or seen.turn > PROFILE)
 
 
 def wants_label(novelty: float, since_asked: float, fruitless: bool, known_for: float) -> bool:
     """Whether a sound fit is worth a call: a component does not know what it sees, or an audit is due."""
     if fruitless and since_asked < RETRY:
         return False
-    return novelty > 1 or since_asked >= min(known_for / 4 - RETRY, max(known_for / 20, AUDIT), LAST_AUDIT)
+    early, late = AUDIT_SHARES
+    return novelty > 1 or since_asked >= min(early * known_for - RETRY, max(late * known_for, SETTLING), LULL)
+
+
+def judge_sound(seen: FitEvidence) -> Verdict:
+    """The verdict on a fit that was not doubtful, once the teacher has been asked."""
+    return Verdict.LOST if seen.denials >= PATIENCE else Verdict.FITTED
 
 
 def judge(seen: FitEvidence) -> Verdict:
-    """The verdict on a doubtful fit, once the teacher has been asked."""
-    score, sudden = seen.score, seen.score < SUDDEN * seen.last_score
+    """The same for a doubtful fit."""
+    score, steady = seen.score, seen.leap <= LEAP
     if score >= SAME_PERSON:
         return Verdict.FITTED
     if seen.cut or (score < SOUND and seen.in_view < IN_VIEW):
         return Verdict.LOST
-    if seen.apart is None:
-        return Verdict.FITTED if score >= SOUND and seen.leap <= LEAP else Verdict.LOST
-    if seen.taught_leap > MOST_LEAP and (sudden or score < HELD):
+    if seen.apart is None:  # in profile a middling fit can be 20 degrees off
+        return Verdict.FITTED if score >= SOUND and steady and seen.turn <= PROFILE else Verdict.LOST
+    if seen.taught_leap > WIDE and (seen.sudden or score < HELD):
         return Verdict.LOST
-    if seen.apart < AGREED and score >= min(max(FAINT, seen.last_score / 2), HELD):
+    if seen.apart < AGREED and score >= least_beside(seen.last_score):
         return Verdict.FITTED
-    if (
-        score >= HELD
-        and not sudden
-        and seen.leap <= LEAP
-        and seen.apart < MOST_LEAP
-        and seen.taught_turn <= SIDE_ON
-    ):
-        return Verdict.FITTED  # cover misleads the teacher more than it does a fit that has held steady
     # The teacher finds faces behind hands too, so it leads only where the model could not be expected to.
-    return Verdict.TAUGHT if seen.taught_turn > SIDE_ON else Verdict.LOST
+    if seen.taught_turn > SIDE_ON:
+        return Verdict.TAUGHT
+    # Cover misleads the teacher more than it does a fit that has held steady.
+    return (
+        Verdict.FITTED if score >= HELD and steady and not seen.sudden and seen.apart < WIDE else Verdict.LOST
+    )
 
 
-def confidence(score: float, turn: float, covered: bool) -> float:
-    """0 to 1. Cover and a wide turn each set a ceiling, since expressions are then doubtful."""
-    ceiling = 0.5 if turn > SIDE_ON + AGREED else 0.7 if covered else 1.0
-    return min(max((score - 0.2) / (SAME_PERSON - 0.2), 0.05), ceiling)
+def is_worth_learning(score: float, turn: float) -> bool:
+    """Side on, the teacher reads a turn far too small, and a keyframe would then confirm that for good."""
+    return score >= (SOUND if turn > SIDE_ON else HELD)
+
+
+def least_beside(other: float) -> float:
+    """The least score that is still a match, beside that of the last frame or of the other eye."""
+    return max(FAINT, min(HELD, other / 2))
+
+
+def standing(turn: float, covered: bool, denied: bool) -> Standing:
+    if denied:
+        return Standing.UNPROVEN
+    return Standing.IN_PROFILE if turn > PROFILE else Standing.COVERED if covered else Standing.CLEAR
+
+
+def confidence(score: float, state: Standing) -> float:
+    """0 to 1."""
+    return min(max((score - _CHANCE) / (SAME_PERSON - _CHANCE), _LEAST_CONFIDENCE), state.value)

@@ -2,12 +2,16 @@
 
 from typing import NamedTuple
 
-from tracker.face.policy import HELD, SAME_PERSON, SOUND
-
-WAIT_ALONE = 2.0  # seconds for which someone who was lost is expected back
-WAIT_IN_COMPANY = 10.0  # seconds before someone who was in view beside them is followed in their stead
-PATIENCE = 4  # looks in a row at an unknown, whole face in their place, before it is someone else's
-BEYOND_DOUBT = 0.78  # score: it is this person, wherever they are and whoever else is there
+from tracker.face.thresholds import (
+    BEYOND_DOUBT,
+    HELD,
+    PATIENCE,
+    SAME_PERSON,
+    SOUND,
+    SUDDEN,
+    WAIT_ALONE,
+    WAIT_IN_COMPANY,
+)
 
 
 class Claim(NamedTuple):
@@ -56,12 +60,23 @@ def may_step_in(where: Circumstances, doubts: int, room_for_both: bool) -> bool:
     return room_for_both or (where.gone > WAIT_IN_COMPANY if where.bystander else not where.expected)
 
 
-def patience_with_cover(known_whole: bool) -> float:
-    """Seconds for which a lopsided face is waited on, in case it is the lost person behind a hand.
+def may_be_covered(where: Circumstances, symmetry: float, known_symmetry: float, room_for_both: bool) -> bool:
+    """Whether a face of this `symmetry` is waited on, in case it is the lost person behind a hand.
 
     Light from one side looks the same and does not go away. A model of a lopsided face is worth less waiting.
     """
-    return WAIT_IN_COMPANY if known_whole else WAIT_ALONE
+    patience = WAIT_IN_COMPANY if known_symmetry >= SOUND else WAIT_ALONE
+    return (
+        symmetry < SOUND
+        and where.same_scene
+        and (where.in_place or not room_for_both)
+        and where.gone < patience
+    )
+
+
+def shows_more(symmetry: float, known_symmetry: float) -> bool:
+    """Whether a frame shows whole a face that was covered when its model was made."""
+    return known_symmetry < SOUND < symmetry and known_symmetry < SUDDEN * symmetry
 
 
 def displaces(rival: Claim, holder: Claim, holder_lifeless: bool) -> bool:

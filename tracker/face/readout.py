@@ -12,12 +12,11 @@ from tracker.face.cover import Cover
 from tracker.face.eyes import EYE_CHANNELS
 from tracker.face.fit import Fit, FrameContext
 from tracker.face.layout import MOUTH_ZONE
-from tracker.face.learning.keyframes import degrees_turned, line_of_sight
 from tracker.face.learning.online_learner import OnlineLearner
 from tracker.face.learning.user_model import MOBILE_TRUST
 from tracker.face.measures import BROWS, MOUTH, RIGHT_EYE, face_measures
-from tracker.face.policy import HELD, confidence
 from tracker.face.template import MESH_POINTS, load_face
+from tracker.face.thresholds import HELD
 from tracker.geometry.lens import Lens
 from tracker.tracking.follower import Reading
 
@@ -33,7 +32,10 @@ def read_face(
     cover: Cover,
     turned: np.ndarray,
 ) -> Reading | None:
-    """The pose is in the learner's present axes. `turned` (3,) is the fit's turn since the last frame."""
+    """The pose is in the learner's present axes, and the confidence is the bare score.
+
+    `turned` (3,) is the fit's turn since the last frame.
+    """
     geometry, state, ispm = learner.user.geometry, fit.state, learner.user.ispm
     rays = partial(analysis.rays, geometry.mesh, geometry.modes, state, hidden=cover.hidden)
     start = np.zeros(len(ispm.modes))
@@ -42,9 +44,8 @@ def read_face(
     view = ispm.analyse(rays(_landmarks()), noise, (state.rotation, state.position, start))
     if view is None:
         return None
-    turn, rest = degrees_turned(state), learner.rest
-    sight = line_of_sight(state)
-    unusual = math.degrees(math.acos(min(sight.dot(learner.model.home), 1)))
+    rest, (across, down, away), (x, y, z) = learner.rest, fit.sight, learner.model.home.tolist()
+    unusual = math.degrees(math.acos(min(across * x + down * y + away * z, 1)))
     change = fit.measures - rest.measures
     brows = face_measures().parts[BROWS]
     if unusual > _FAMILIAR:
@@ -60,7 +61,7 @@ def read_face(
         analysis.features[RIGHT_EYE:],
         cover.hidden[RIGHT_EYE:],
         unusual,
-        (sight.item(0), sight.item(1)),
+        (across, down),
     )
     named = name_expression(change, rest.lowest, unusual, learner.amounts)
     weights = view.weights[: len(state.shape)] - learner.model.rest
@@ -72,7 +73,7 @@ def read_face(
         covariance,
         weights,
         channels,
-        confidence(fit.score, turn, cover.anywhere),
+        fit.score,
         partial(_locate, rays, learner.lens(context.lens)),
         gaze=eyes.direction,
         drift=drift,

@@ -115,10 +115,8 @@ class Roster:
 
     def weakest(self, context: FrameContext) -> FaceTrack:
         """Of those who are shown, the first to give way."""
-        return min(
-            (each for each in self.fits if each is not self.on_trial),
-            key=lambda each: self._claim(context, each),
-        )
+        shown = [each for each in self.fits if each is not self.on_trial]
+        return shown[0] if len(shown) == 1 else min(shown, key=lambda each: self._claim(context, each))
 
     def outranks(self, context: FrameContext, rival: FaceTrack, holder: FaceTrack | None) -> bool:
         if holder is None:

@@ -5,18 +5,16 @@ from functools import cache, partial
 
 import numpy as np
 
-from tracker.face.cover import WHOLE_FACE
 from tracker.face.fit import FrameContext
 from tracker.face.learning.online_learner import OnlineLearner
-from tracker.face.precedence import WAIT_ALONE, Circumstances, may_step_in, patience_with_cover
+from tracker.face.precedence import Circumstances, may_be_covered, may_step_in
 from tracker.face.roster import SPARE, Roster
 from tracker.face.sighting import Sighting, overlap, prominence, recognise, same_place, verified
+from tracker.face.thresholds import LEEWAY, MOMENT, SMALL_FACE, SOUND, WAIT_ALONE
 from tracker.face.track import FaceTrack
 from tracker.support.threads import one_thread
 from tracker.teacher.region import Region
 from tracker.tracking.search_schedule import SearchSchedule
-
-_DASH = 0.3  # seconds, in which nobody gets far
 
 
 class FaceSearch:
@@ -71,7 +69,9 @@ class FaceSearch:
         roster, fits = self._roster, self._roster.fits
         frame, taken = context.frame, roster.places(context).values()
         far = (
-            last is not None and last.side < 0.2 * max(frame.shape) and bool(searches.eager or self._company)
+            last is not None
+            and last.side < SMALL_FACE * max(frame.shape)
+            and bool(searches.eager or self._company)
         )
         # A face that is not upright is looked for as the last one lay, and now and then in other ways.
         tries = [(far, last.angle if last and abs(last.angle) > math.pi / 4 else 0.0)]
@@ -89,13 +89,13 @@ class FaceSearch:
                     if not any(overlap(region, other) for other in (*taken, *regions)):
                         regions.append(region)
         if last is not None:
-            too_soon = gone < _DASH and not searches.scene_changed  # for the lost person to have got there
+            too_soon = gone < MOMENT and not searches.scene_changed  # for the lost person to have got there
             others = [
                 region
                 for region in regions
                 if any(same_place(region, other) for other in self._company)
                 or (
-                    not same_place(region, last, 1.5)
+                    not same_place(region, last, LEEWAY)
                     and (too_soon or searches.is_unchanged(frame, *region[:3]))
                 )
             ]
@@ -132,21 +132,12 @@ class FaceSearch:
             if beside and where.gone < WAIT_ALONE:
                 return  # it may be the missing person, still partly behind someone
             learner = OnlineLearner.from_points(context.frame, context.lens, points, context.lens_known)
-            whole = min(learner.user.symmetry, WHOLE_FACE)
-            if (
-                where.in_place
-                and missing
-                and missing.profile is None
-                and missing.learner.user.symmetry < whole
-            ):
+            symmetry, known = learner.user.symmetry, missing.learner.user.symmetry if missing else 0.0
+            if where.in_place and missing and missing.profile is None and known < min(symmetry, SOUND):
                 fits[missing] = roster.relearn(context, missing, points)
                 return
-            covered = learner.user.symmetry < WHOLE_FACE and (where.in_place or not room)
-            patience = patience_with_cover(
-                missing is not None and missing.learner.user.symmetry >= WHOLE_FACE
-            )
-            if where.same_scene and covered and where.gone < patience:
-                return  # it may be the missing person, behind a hand
+            if may_be_covered(where, symmetry, known, room):
+                return
         self._doubts += where.in_place
         if may_step_in(where, self._doubts, room) and (match := match or roster.identify(context, rough)):
             fits[match.track] = match.fit

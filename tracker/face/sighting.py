@@ -9,19 +9,13 @@ import numpy as np
 from tracker.face.fit import Fit, FrameContext, against_earlier, fit_by_label, taught_state
 from tracker.face.learning.labels import FaceLabel
 from tracker.face.learning.perspective import PerspectivePrior
-from tracker.face.policy import AGREED
 from tracker.face.precedence import Circumstances, is_match
 from tracker.face.template import load_face
+from tracker.face.thresholds import A_FACE, AGREED, LEEWAY, ONE_FACE, SURELY_UPRIGHT
 from tracker.face.track import FaceTrack
 from tracker.prototypes.model import degrees_between
 from tracker.teacher.face import FaceTeacher
 from tracker.teacher.region import Region
-
-# The detector's score on a crop that is set upright by the mesh. Faces get over 0.75, also in a mask, but
-# less in profile. What is no face gets up to 0.5.
-_A_FACE = 0.62
-# The mesh's log odds. A clear face gets over 24, and the same face upside down under 19.
-_SURELY_UPRIGHT = 22.0
 
 
 class Sighting(NamedTuple):
@@ -39,12 +33,9 @@ def verified(teacher: FaceTeacher, frame: np.ndarray, rough: np.ndarray) -> np.n
         start = teacher.label_nearby(frame, turned) if half_turns else rough
         if start is None or (points := teacher.relabel(frame, start)) is None:
             continue
-        if (
-            teacher.log_odds > best_odds
-            and teacher.upright_score(frame, Region.around_face(points)) > _A_FACE
-        ):
+        if teacher.log_odds > best_odds and teacher.upright_score(frame, Region.around_face(points)) > A_FACE:
             best, best_odds = points, teacher.log_odds
-        if best_odds >= _SURELY_UPRIGHT:
+        if best_odds >= SURELY_UPRIGHT:
             break
     return best
 
@@ -86,9 +77,9 @@ def _choose_lens(track: FaceTrack, context: FrameContext, points: np.ndarray) ->
 
 
 def same_place(a: Region, b: Region, leeway: float = 1.0) -> bool:
-    return math.dist(a[:2], b[:2]) < 0.5 * leeway * b.side and 1 / 1.4 < a.side / b.side < 1.4
+    return math.dist(a[:2], b[:2]) < leeway * b.side / 2 and 1 / LEEWAY < a.side / b.side < LEEWAY
 
 
 def overlap(a: Region, b: Region) -> bool:
     """Whether two regions are of one face."""
-    return math.dist(a[:2], b[:2]) < 0.22 * max(a.side, b.side)
+    return math.dist(a[:2], b[:2]) < ONE_FACE * max(a.side, b.side)

@@ -7,7 +7,7 @@ import numpy as np
 from tracker.face.cover import Cover
 from tracker.face.fit import Fit, FrameContext, fit_by_label, mesh_pixels, taught_state
 from tracker.face.layout import face_layout
-from tracker.face.learning.keyframes import head_pyramid
+from tracker.face.learning.keyframes import head_pyramid, line_of_sight
 from tracker.face.learning.labels import FaceLabel
 from tracker.face.learning.online_learner import OnlineLearner
 from tracker.face.readout import read_face
@@ -42,7 +42,7 @@ def _read() -> None:
     learner.teach_components(label, pyramid, state, lens, range(4))
     analysis = learner.components.analyse(learner.components.describe(pyramid, state))
     found = scores(face_layout().regions, learner.model.worth, context.evidence.cells).tolist()
-    fit = Fit(state, pyramid, np.eye(6 + len(state.shape)), found, label.measures)
+    fit = Fit(state, line_of_sight(state), pyramid, np.eye(6 + len(state.shape)), found, label.measures)
     read_face(learner, context, fit, analysis, Cover([False] * 4, False), np.zeros(3))
     mesh_pixels(learner, state, lens)
 

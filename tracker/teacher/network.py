@@ -78,7 +78,10 @@ def _resample(
         first_x, first_y = to_image[0, 1] * _F(v) + to_image[0, 2], to_image[1, 1] * _F(v) + to_image[1, 2]
         for u in range(side):
             x, y = first_x + step_x * _F(np.int32(u)), first_y + step_y * _F(np.int32(u))
-            column, row = np.int32(min(x, last_x) if x > 0 else none), np.int32(min(y, last_y) if y > 0 else none)
+            column, row = (
+                np.int32(min(x, last_x) if x > 0 else none),
+                np.int32(min(y, last_y) if y > 0 else none),
+            )
             at[u], x, y = (row * np.int32(width) + column) * np.int32(channels), x - _F(column), y - _F(row)
             left_share[u], right_share[u] = max(one - abs(x), none), max(one - abs(x - one), none)
             upper_share[u], lower_share[u] = max(one - abs(y), none), max(one - abs(y - one), none)

@@ -3,24 +3,24 @@
 import cv2
 import numpy as np
 
-_EAGER_SEARCHES = 4  # just after a loss, every frame is searched
-_BUSY_INTERVAL, _QUIET_INTERVAL = 4, 30  # frames between searches, with and without movement in view
-_HOPEFUL_INTERVAL = 2
-_THOROUGH_INTERVAL = 8  # searches
-_STIR = 6.0  # grey levels, in any block of the thumbnail
+_EAGER = 4  # searches: just after a loss, every frame is searched. Then so many frames pass between them
+_QUIET = 30  # frames between searches while nothing in view moves
+_SELDOM = 8  # searches from one thorough one to the next; and frames from one thumbnail of home to the next
+_STIR = 6.0  # grey levels, in any block of a thumbnail. Noise makes half of that
 _SAME_SCENE, _UNCHANGED = 0.5, 0.85  # correlations of thumbnails
-_BLANK = 3.0  # grey levels; thumbnails that vary less show nothing
+_ROWS, _COLUMNS, _BLOCK = 15, 20, 4  # of a thumbnail; and the samples along a block's side
+_FEWEST_BLOCKS = 6  # that can show a change
 
 
 def _thumbnail(frame: np.ndarray) -> np.ndarray:
-    """(300,) block means of a sparse sample, whose cost does not depend on the frame's size."""
-    sparse = cv2.resize(frame, (80, 60), interpolation=cv2.INTER_NEAREST)
-    small = cv2.resize(sparse, (20, 15), interpolation=cv2.INTER_AREA)
+    """Block means of a sparse sample, in one row. The cost does not depend on the frame's size."""
+    sparse = cv2.resize(frame, (_BLOCK * _COLUMNS, _BLOCK * _ROWS), interpolation=cv2.INTER_NEAREST)
+    small = cv2.resize(sparse, (_COLUMNS, _ROWS), interpolation=cv2.INTER_AREA)
     return (small if small.ndim == 2 else small[..., 1]).astype(np.float32).ravel()
 
 
 def _is_other_scene(a: np.ndarray, b: np.ndarray, alike: float = _SAME_SCENE) -> bool:
-    a, b, blank = a - a.mean(), b - b.mean(), len(a) * _BLANK**2
+    a, b, blank = a - a.mean(), b - b.mean(), len(a) * (_STIR / 2) ** 2
     return bool(a @ b + blank < alike * np.sqrt((a @ a + blank) * (b @ b + blank)))
 
 
@@ -35,16 +35,16 @@ class SearchSchedule:
         self.hopeful = False  # set by a search that nearly succeeded, to bring the next one forward
         self._frames = self._waited = 0
         self._home: np.ndarray | None = None
-        self._searched = self._before = np.zeros(300, np.float32)
+        self._searched = self._before = np.zeros(_ROWS * _COLUMNS, np.float32)
 
     @property
     def eager(self) -> bool:
-        return self.searches <= (_EAGER_SEARCHES if self._home is not None else 0)
+        return self.searches <= (_EAGER if self._home is not None else 0)
 
     def found(self, frame: np.ndarray) -> None:
         """Call on every frame that is tracked."""
         self._alike = _SAME_SCENE
-        if self.searches or self._frames % 8 == 0:
+        if self.searches or self._frames % _SELDOM == 0:
             self._home = _thumbnail(frame)
         self._frames, self.searches = self._frames + 1, 0
 
@@ -55,11 +55,12 @@ class SearchSchedule:
 
     def is_unchanged(self, frame: np.ndarray, x: float, y: float, side: float) -> bool:
         """Whether a square of the frame being searched looks as it did when the target was last seen."""
-        rows, columns = np.indices((15, 20)).reshape(2, -1) + 0.5
+        rows, columns = np.indices((_ROWS, _COLUMNS)).reshape(2, -1) + 0.5
         inside = (
-            np.maximum(abs(columns * frame.shape[1] / 20 - x), abs(rows * frame.shape[0] / 15 - y)) < side / 2
+            np.maximum(abs(columns * frame.shape[1] / _COLUMNS - x), abs(rows * frame.shape[0] / _ROWS - y))
+            < side / 2
         )
-        if self._home is None or inside.sum() < 6:
+        if self._home is None or inside.sum() < _FEWEST_BLOCKS:
             return False
         return not _is_other_scene(self._home[inside], self._searched[inside], _UNCHANGED)
 
@@ -68,13 +69,11 @@ class SearchSchedule:
         before, now = self._before, _thumbnail(frame)
         self._before, self._waited = now, self._waited + 1
         stirred = np.abs(now - self._searched).max() > _STIR
-        interval = _HOPEFUL_INTERVAL if self.hopeful else _BUSY_INTERVAL
-        waiting = not self.eager and self._waited < (interval if stirred else _QUIET_INTERVAL)
+        interval = _EAGER // 2 if self.hopeful else _EAGER
+        waiting = not self.eager and self._waited < (interval if stirred else _QUIET)
         if waiting and not (stirred and _is_other_scene(before, now)):
             return False
-        self.thorough = (
-            self.searches % _THOROUGH_INTERVAL == 0 or _is_other_scene(self._searched, now) or not stirred
-        )
+        self.thorough = self.searches % _SELDOM == 0 or _is_other_scene(self._searched, now) or not stirred
         self.hopeful = False
         self.scene_changed = self._home is None or _is_other_scene(self._home, now, self._alike)
         self._searched, self._waited, self.searches = now, 0, self.searches + 1

@@ -20,7 +20,10 @@ _TAUGHT_OUTLIER = np.radians(6.0)  # a keyframe's label that is further off than
 # Of the log of the focal length. It allows for cells whose errors are not independent.
 _ZOOM_PRECISION = 800.0
 _MOST_FIX = 2.0  # prior standard deviations; a cell that wants more has caught hold of something else
-_SHOWN, _SEEN = 0.4, 0.28  # shape weights: from the first a mode's flow is learned, from keyframes over the second
+_SHOWN, _SEEN = (
+    0.4,
+    0.28,
+)  # shape weights: from the first a mode's flow is learned, from keyframes over the second
 _MOST_TURN = 12.0  # degrees from the mean view; a mode that shows only further off may be an error of depth
 _ROUGH_SHARE = 0.5  # of a flow's prior variance: the part that neighbouring cells do not share
 _LASTING_SHARE = 0.1  # and the part that stays, since no two smiles are alike
@@ -94,10 +97,12 @@ def refine_depth(
     step, held = np.append(layout.usual_depth - depth, zoom_to_prior or 0.0), np.zeros(cells)
     if len(heard := np.flatnonzero(say)):
         roots = np.sqrt(say[heard], dtype=np.float32)[:, None, None]
-        normal, gradient = _with_teacher(own[heard], own_gradient[heard], seen.disagreements[heard], say.sum())
+        normal, gradient = _with_teacher(
+            own[heard], own_gradient[heard], seen.disagreements[heard], say.sum()
+        )
         unmix = roots * np.linalg.inv(np.linalg.cholesky(normal)).astype(np.float32)
         step, held = _shared_step(
-            *(roots * each[heard] for each in (along, zooming, seen.shifts)),
+            roots * np.array([along, zooming, seen.shifts])[:, heard],
             (unmix @ coupling[heard]).reshape(-1, cells + 1),
             (unmix @ gradient).ravel(),
             step,
@@ -128,9 +133,7 @@ def _with_teacher(
 
 
 def _shared_step(
-    along: np.ndarray,
-    zooming: np.ndarray,
-    shifts: np.ndarray,
+    of_cells: np.ndarray,
     coupling: np.ndarray,
     own_gradient: np.ndarray,
     to_prior: np.ndarray,
@@ -138,8 +141,10 @@ def _shared_step(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The step (m + 1,) of depths and zoom by the Schur complement, and the precision (m,) of the views.
 
-    The first three are (F, 2, m). `coupling` (F P, m + 1) and `own_gradient` (F P,) are whitened.
+    `of_cells` (3, F, 2, m) is how depth and zoom shift each cell, and its shift. It is whitened, and so are
+    `coupling` (F P, m + 1) and `own_gradient` (F P,).
     """
+    along, zooming, shifts = of_cells
     cells, held = along.shape[2], np.einsum("fwm,fwm->m", along, along)
     normal = ssyrk(-1.0, coupling.T).T.astype(float)  # the lower triangle, which is all that is read
     normal[:cells, :cells] += depth_precision
@@ -168,8 +173,12 @@ def refine_flows(
     weights = np.where(np.abs(seen.shapes) > _SEEN, seen.shapes, 0).T[modes]  # (k, F)
     moves = seen.whitened(seen.moves[:, :3])  # (F, 3, 2, m)
     each_held = np.einsum("fawm,fbwm->fabm", moves, moves).reshape(frames, -1)
-    gradients = (weights @ np.einsum("fawm,fwm->fam", moves, seen.shifts).reshape(frames, -1)).reshape(-1, 3, cells)
-    basis = np.empty((6 + layout.flow_bases.shape[1], 3, cells), np.float32)  # rigid motions, then smooth errors
+    gradients = (weights @ np.einsum("fawm,fwm->fam", moves, seen.shifts).reshape(frames, -1)).reshape(
+        -1, 3, cells
+    )
+    basis = np.empty(
+        (6 + layout.flow_bases.shape[1], 3, cells), np.float32
+    )  # rigid motions, then smooth errors
     basis[:3], basis[3:6] = np.cross(_EYE[:, None], places.T).transpose(0, 2, 1), _EYE[..., None]
     table, prior = basis.reshape(len(basis), -1), np.diag(np.where(np.arange(len(basis)) < 6, 1e-3, 1))
     for row, k in enumerate(modes):
@@ -182,7 +191,9 @@ def refine_flows(
         passed = (rough * (_EYE[..., None] - rough * posterior)).astype(np.float32)
         basis[6:] = layout.flow_bases[k]
         normal = table @ _times(passed, basis).reshape(table.shape).T + prior
-        amounts = np.linalg.solve(normal, table @ (rough * alone).astype(np.float32).ravel()).astype(np.float32)
+        amounts = np.linalg.solve(normal, table @ (rough * alone).astype(np.float32).ravel()).astype(
+            np.float32
+        )
         whole = alone + rough * _times(posterior, (amounts @ table).reshape(3, cells))
         gradients[row:] += _times(couplings, (whole - fixes[k]).astype(np.float32))
         most = _MOST_FIX * np.sqrt(variances[k])

@@ -18,8 +18,10 @@ _REACH = 13.0  # cm from the middle of the face to the edge of a crop
 _MIDDLE = np.array([0.0, 1.5, 1.0])
 MOST_KEYFRAMES = 40
 LARGEST_CROP = 250  # pixels; OpenCV keeps to one thread below 256 x 256
-_VIEW_STEP = np.radians(7.0)  # keyframes this far apart in view, or...
+_VIEW_STEP = math.radians(7.0)  # keyframes this far apart in view, or...
 _SHAPE_STEP = 0.5  # ...in shape weights, are distinct
+
+Sight = tuple[float, float, float]
 
 
 def head_box(state: State, lens: Lens) -> tuple[tuple[float, float, float, float], float]:
@@ -35,15 +37,20 @@ def head_pyramid(image: np.ndarray, lens: Lens, state: State) -> Pyramid:
     return build_pyramid(image, lens, box, scale * SPACING, LEVELS)
 
 
-def line_of_sight(state: State) -> np.ndarray:
-    """(3,): the direction from the camera to the head, in the head's axes."""
-    return state.position.dot(state.rotation) / math.hypot(*state.position.tolist())
+def line_of_sight(state: State) -> Sight:
+    """The direction from the camera to the head, in the head's axes."""
+    x, y, z = state.position.dot(state.rotation).tolist()
+    distance = math.hypot(x, y, z)
+    return x / distance, y / distance, z / distance
 
 
 def degrees_turned(state: State) -> float:
     """Between the way that the face points and the camera."""
-    (x, y, z), (a, b, c) = state.position.tolist(), state.rotation[:, 2].tolist()
-    return math.degrees(math.acos(max(min((x * a + y * b + z * c) / math.hypot(x, y, z), 1.0), -1.0)))
+    return degrees_off_axis(line_of_sight(state))
+
+
+def degrees_off_axis(sight: Sight) -> float:
+    return math.degrees(math.atan2(math.hypot(sight[0], sight[1]), sight[2]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,14 +119,15 @@ def carried_state(state: State, change: Zero, shape_change: np.ndarray | float) 
     )
 
 
-def view_point(state: State) -> np.ndarray:
-    """(2,): the first entries of `signature`, which tell the view alone."""
-    return line_of_sight(state)[:2] / _VIEW_STEP
+def view_point(sight: Sight) -> complex:
+    """The first two entries of `signature`, which tell the view alone, as one number."""
+    return complex(*sight[:2]) / _VIEW_STEP
 
 
 def signature(state: State) -> np.ndarray:
     """A point whose distance from another frame's is about 1 when the two are just worth keeping both."""
-    return np.concatenate([view_point(state), face_layout().exertion.dot(state.shape) / _SHAPE_STEP])
+    view = view_point(line_of_sight(state))
+    return np.concatenate([(view.real, view.imag), face_layout().exertion.dot(state.shape) / _SHAPE_STEP])
 
 
 def thinned(keyframes: list[Keyframe], most: int) -> list[Keyframe]:

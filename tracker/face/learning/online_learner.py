@@ -12,7 +12,7 @@ from tracker.face.channels import channel_names, signatures
 from tracker.face.components import Components
 from tracker.face.eyes import EyeReader, looks_of
 from tracker.face.layout import new_state
-from tracker.face.learning.keyframes import MOST_KEYFRAMES, Keyframe, signature, thinned, view_point
+from tracker.face.learning.keyframes import MOST_KEYFRAMES, Keyframe, Sight, signature, thinned, view_point
 from tracker.face.learning.labels import FaceLabel, LabelLog, at_rest
 from tracker.face.learning.perspective import PerspectivePrior
 from tracker.face.learning.refinement import Round, improve
@@ -90,7 +90,7 @@ class OnlineLearner:
         self.user, self.model = user, user.model._replace(rest=np.zeros(len(user.model.rest)))
         self._centre_prior()
         self.components.place(user.geometry.mesh)
-        self._known = np.array([signature(each.state) for each in (*user.keyframes, *self.waiting)])
+        self._know(np.array([signature(each.state) for each in (*user.keyframes, *self.waiting)]))
 
     def earlier(self, state: State) -> tuple[Model, State]:
         """The plain model as it was some seconds before the last label, and this state in its axes."""
@@ -142,22 +142,25 @@ class OnlineLearner:
 
     def wants(self, state: State) -> bool:
         """Whether a frame would be news as a keyframe."""
-        return self._is_news(self._known - signature(state))
+        return self._is_news(np.linalg.norm(self._known - signature(state), axis=1).min())
 
-    def wants_view(self, state: State) -> bool:
+    def wants_view(self, sight: Sight) -> bool:
         """Whether no keyframe shows the head from about this side."""
-        return self._is_news(self._known[:, :2] - view_point(state))
+        here = view_point(sight)
+        return self._is_news(min([abs(view - here) for view in self._views]))
 
-    def _is_news(self, apart: np.ndarray) -> bool:
+    def _is_news(self, apart: float) -> bool:
         # The fuller the store, the further apart its keyframes, so that a full one is left in peace.
-        least = 1 + (len(apart) / _ROOMY) ** 2
-        return len(self.waiting) < _MOST_WAITING and np.vecdot(apart, apart).min() > least
+        return len(self.waiting) < _MOST_WAITING and apart**2 > 1 + (len(self._known) / _ROOMY) ** 2
+
+    def _know(self, points: np.ndarray) -> None:
+        self._known, self._views = points, [complex(*view) for view in points[:, :2].tolist()]
 
     def keep(self, keyframe: Keyframe, at_once: bool) -> None:
         """Put a keyframe by for the next round. `at_once` tracks with its texture until then."""
         if len(self.waiting) < _MOST_WAITING:
             self.waiting.append(keyframe)
-            self._known = np.vstack([self._known, signature(keyframe.state)])
+            self._know(np.vstack([self._known, signature(keyframe.state)]))
         if at_once:
             self.model = with_texture_of(self.model, keyframe)
 

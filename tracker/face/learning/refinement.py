@@ -133,7 +133,9 @@ def _sight(model: Model, state: State, out: Evidence, seen: Sightings, row: int)
         for at, i in enumerate(cells):
             across, down, away = jacobian[3, way, at], jacobian[4, way, at], jacobian[5, way, at]
             for axis in range(3):
-                moves[axis, way, i] = rotation[0, axis] * across + rotation[1, axis] * down + rotation[2, axis] * away
+                moves[axis, way, i] = (
+                    rotation[0, axis] * across + rotation[1, axis] * down + rotation[2, axis] * away
+                )
             # A longer lens spreads the image. The head backs away and turns with its ray, as in `Zero`.
             spread = out.posed[0, 0, i] * across + out.posed[0, 1, i] * down
             moves[3, way, i] = spread + z * away + (y * jacobian[0, way, at] - x * jacobian[1, way, at]) / z

@@ -167,7 +167,7 @@ def view_weights(keyframes: tuple[Keyframe, ...]) -> np.ndarray:
 
 def turns_from(model: Model, states: list[State]) -> np.ndarray:
     """(F,): degrees between each view and the model's mean one."""
-    return np.degrees(np.arccos(np.minimum([line_of_sight(state) @ model.home for state in states], 1)))
+    return np.degrees(np.arccos(np.minimum(list(map(line_of_sight, states)) @ model.home, 1)))
 
 
 def symmetry(greys: np.ndarray, below: float = -np.inf) -> float:
