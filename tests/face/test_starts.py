@@ -38,7 +38,9 @@ def test_two_passes_give_the_same_from_either_end(frames):
                 calibration.update(frame, index / 30)
             return track(order, calibration.finish(strict=False))
 
-    assert apart(two_passes(frames), two_passes(frames[::-1])[::-1]).mean() < 0.5
+    differences = apart(two_passes(frames), two_passes(frames[::-1])[::-1])
+    assert differences.mean() < 0.5
+    assert differences.max() < 2, "the profile is recognised at once, also in a wide turn"
 
 
 def test_a_centred_pose_stays_centred_while_the_zero_is_learned():

@@ -107,9 +107,11 @@ from tracker.demo import clip
 def loaded():
     kernels = [each for each in gc.get_objects() if type(each).__base__ is Dispatcher]
     return {(each.py_func, kind) for each in kernels for kind in each.signatures}
-frames = [shot.frame for shot in clip.DEMO][::2] + [clip.backdrop()] * 3 + [clip.render()[..., 1]] * 5
 with Tracker() as tracker:
-    before = loaded()
+    early = loaded()
+    frames = [shot.frame for shot in clip.DEMO][::2] + [clip.backdrop()] * 3 + [clip.render()[..., 1]] * 5
+    before = loaded()  # the demo labels its photograph
+    assert not [kernel for kernel, _ in before - early if kernel.__module__.startswith("tracker.teacher")]
     for index, frame in enumerate(frames):
         tracker.update(frame, index / 15).landmarks
     assert before and loaded() == before, loaded() - before

@@ -149,3 +149,14 @@ def test_mediapipe_is_never_imported():
         "print(len(face_triangles()))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "852"
+
+
+@pytest.mark.parametrize("shape", [(90, 120, 3), (90, 120), (1, 1, 3), (2, 50)])
+@pytest.mark.parametrize("region", [Region(60, 40, 70, 0.4), Region(0, 10, 300, -2), Region(900, 0, 20, 0)])
+def test_a_network_is_shown_what_opencv_would_cut_out(shape, region):
+    image = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    shown = np.empty((32, 32, 3), np.float32)
+    network.resample(image, region.to_image(32), -1.0, shown)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    cut = cv2.warpAffine(image, region.to_image(32), (32, 32), flags=flags).reshape(32, 32, -1)
+    assert np.abs(shown - (cut[..., ::-1] / 127.5 - 1)).max() < 0.07

@@ -15,20 +15,26 @@ EYE_CHANNELS = tuple(
 )
 # Closure is the share of the resting gap between the lids that has gone.
 _NARROWEST = 0.5  # cm; a smaller gap is no eye's rest
-_SHUT_SO_FAR = (0.35, 0.6)  # cm of resting gap, from surely to not at all
 _SHUT = (0.12, 0.9)  # closure, from nothing to all, by the teacher alone
 # The teacher often leaves a shut eye half open. So once its lid droops, a change in the eye's look counts.
 _DROOPING = (0.1, 0.22)
+_QUICK = (0.2, 0.35)  # seconds. A lid that stays down for longer is not blurred, so its gap is believed
+_HELD_SHUT = 0.7  # closure, at which such an eye is surely shut
 _CHANGED = (0.08, 0.85)  # of the most that this eye's look changes in a blink
-_LEAST_CHANGE, _CHANGE_MEMORY = 0.22, 30.0  # that most, before any blink; and the seconds in which it fades
+_LEAST_CHANGE, _CHANGE_MEMORY = 0.3, 30.0  # that most, before any blink; and the seconds in which it fades
 _HALF_SHUT = (0.3, 0.42)  # closure; an eye that is held less shut than this is squinting, or looking down
 _OPEN_MEMORY, _SQUINT_MEMORY = 0.3, 1.0  # seconds in which the look of the open eye follows it
-_WIDE = (0.04, 0.25)  # opening beyond rest, from nothing to all
+# A wide eye shows its whole iris, which is much the same size in everyone. So narrow eyes must open more.
+_FULL_GAP = 0.9  # cm: an eye that rests this open is wide as soon as it opens further
+_SHUT_SO_FAR = (0.35, 0.6)  # cm of resting gap, from surely to not at all
+_LIDS_FOLLOW = 0.35  # cm that they part, for each sine of a look up or aside
+_WIDE = (0.03, 0.2)  # cm of opening beyond all that, from nothing to all
 _SQUINT = (0.015, 0.12)  # cm that the lower lid rises
 _FULL_LOOK, _LOOK_NOISE = (0.38, 0.27), 0.08  # sines across and down; and a share of them
 _LOOK_PRIOR, _LOOK_MEMORY = 0.1, 120.0  # seconds of evidence: for the usual set of the eyes, and at most
 _WINK = (0.12, 0.3)  # how much more unlike than usual the eyes must look, for their difference to count
 _ALONE = (0.6, 0.8)  # or how much less the one must have changed than the other, as a share
+_FLICKER = 0.02  # by which noise changes the look of an eye
 _UNLIKE_MEMORY = 0.7  # seconds
 _SWUNG = 0.2  # the sine of a change of view at which a change in the eye's look counts half
 _TURNED = 30.0  # degrees from the usual view at which the lids' noise has doubled
@@ -62,6 +68,7 @@ class EyeReader:
     def __init__(self) -> None:
         self._open: list[np.ndarray] = []  # the features of each eye when it was last open
         self._sight: tuple[float, float] | None = None  # and the view that they were seen from
+        self._drooped = [0.0, 0.0]  # seconds
         self._most_change = [_LEAST_CHANGE, _LEAST_CHANGE]
         self._unlike, self._seconds = math.nan, math.nan
         self._looks = [[0.0, 0.0], [0.0, 0.0]]
@@ -90,15 +97,14 @@ class EyeReader:
         lids, resting = measures[first:].reshape(2, 2).tolist(), rest[first:].reshape(2, 2).tolist()
         closures = [1 - now[0] / max(usual[0], _NARROWEST) for now, usual in zip(lids, resting, strict=True)]
         lifts = [now[1] - usual[1] for now, usual in zip(lids, resting, strict=True)]
-        # Eyes that have been shut so far are not wide when they open.
-        closures = [
-            max(each, -_ramp(usual[0], *_SHUT_SO_FAR)) for each, usual in zip(closures, resting, strict=True)
-        ]
+        openings = [now[0] - _widest_at_ease(usual[0]) for now, usual in zip(lids, resting, strict=True)]
         if all(hidden):
-            closures, lifts, looks = [0.0, 0.0], [0.0, 0.0], [[0.0, 0.0]] * 2
+            closures = lifts = openings = [0.0, 0.0]
+            looks = [[0.0, 0.0]] * 2
         elif any(hidden):
             seen = hidden.index(False)
-            closures, lifts, looks = [closures[seen]] * 2, [lifts[seen]] * 2, [looks[seen]] * 2
+            closures, lifts, openings = ([each[seen]] * 2 for each in (closures, lifts, openings))
+            looks = [looks[seen]] * 2
         noise = 1 + (turn / _TURNED) ** 2
         blinks = self._blinks(elapsed, closures, features, noise, hidden, self._steadiness(elapsed, sight))
         # A shut eye shows no iris, so it looks as the other does, or as it did before.
@@ -107,14 +113,16 @@ class EyeReader:
             both = (trust[0] * looks[0][axis] + trust[1] * looks[1][axis]) / sum(trust)
             for held, look in zip(self._looks, looks, strict=True):
                 held[axis] += max(trust) * (both + min(trust) * (look[axis] - both) - held[axis])
-        channels = []
+        left, down = (self._looks[0][0] + self._looks[1][0]) / 2, (self._looks[0][1] + self._looks[1][1]) / 2
+        direction = np.array([-left, -down, math.sqrt(max(1 - left**2 - down**2, 0))])
+        opening = sum(openings) / 2 - _LIDS_FOLLOW * math.hypot(left, min(down, 0))  # nobody widens one eye
+        channels, wide = [], _ramp(opening / noise, *_WIDE)
         for eye, (left, down) in enumerate(self._from_rest(elapsed * min(trust))):
             inward, down = (-left if eye else left) / _FULL_LOOK[0], down / _FULL_LOOK[1]
-            channels += [blinks[eye], _ramp(-closures[eye], _WIDE[0] * noise, _WIDE[1] * noise)]
+            channels += [blinks[eye], wide * trust[eye]]
             channels += [_ramp(look, _LOOK_NOISE, 1) for look in (inward, down, -inward, -down)]
             channels.append(_ramp(lifts[eye], _SQUINT[0] * noise**2, _SQUINT[1] * noise) * (1 - blinks[eye]))
-        left, down = ((own + other) / 2 for own, other in zip(*self._looks, strict=True))
-        return EyeReading(channels, np.array([-left, -down, math.sqrt(max(1 - left**2 - down**2, 0))]))
+        return EyeReading(channels, direction)
 
     def _steadiness(self, elapsed: float, sight: tuple[float, float]) -> float:
         """1 if the open eye's look was learned in this view, falling to 0: a turn changes the look too."""
@@ -148,8 +156,10 @@ class EyeReader:
             drooping = _ramp(closure - margin, *_DROOPING)
             faded = self._most_change[eye] * math.exp(-elapsed / _CHANGE_MEMORY)
             self._most_change[eye] = max(faded, _LEAST_CHANGE, drooping * change)
-            changes.append(change / self._most_change[eye])
-            by_look = drooping * _ramp(changes[eye], *_CHANGED)
+            changes.append(change)
+            self._drooped[eye] = drooping * (self._drooped[eye] + elapsed)
+            most = max(1 - _ramp(self._drooped[eye], *_QUICK), _ramp(closure, _SHUT[0], _HELD_SHUT))
+            by_look = min(drooping * _ramp(change / self._most_change[eye], *_CHANGED), most)
             blinks.append(max(_ramp(closure, _SHUT[0] + margin, _SHUT[1]), by_look))
             rate = (1 - drooping) / _OPEN_MEMORY + (1 - _ramp(closure, *_HALF_SHUT)) / _SQUINT_MEMORY
             usual += (now - usual) * np.float32(1 - math.exp(-elapsed * rate))
@@ -160,9 +170,14 @@ class EyeReader:
             self._unlike = min(unlike, 0.5)
         elif max(blinks) < 0.2:
             self._unlike += (unlike - self._unlike) * (1 - math.exp(-elapsed / _UNLIKE_MEMORY))
-        alone = abs(changes[0] - changes[1]) / (max(changes) + _CHANGED[0])
+        alone = abs(changes[0] - changes[1]) / (max(changes) + _FLICKER)
         earned, both = max(_ramp(unlike - self._unlike, *_WINK), _ramp(alone, *_ALONE)), sum(blinks) / 2
         return [both + earned * (blink - both) for blink in blinks]
+
+
+def _widest_at_ease(resting_gap: float) -> float:
+    """The gap in cm beyond which an eye is wide. One that has been shut so far is taken for anyone's."""
+    return max(resting_gap, _FULL_GAP + _ramp(resting_gap, *_SHUT_SO_FAR) * (resting_gap - _FULL_GAP) / 2)
 
 
 def _ramp(value: float, low: float, high: float) -> float:

@@ -121,7 +121,7 @@ class FaceFollower:
                 continue
             if (
                 track.strange
-                or track.learner.user.symmetry < SOUND
+                or track.learner.symmetry < SOUND
                 or context.seconds - track.reviewed_at >= MOMENT
             ):
                 self._review(context, track, fit.label.points)
@@ -134,19 +134,19 @@ class FaceFollower:
     def _review(self, context: FrameContext, track: FaceTrack, points: np.ndarray) -> None:
         """On a labelled frame: is the face now someone else's, or was the model made from a covered one?"""
         roster, fits = self._roster, self._roster.fits
-        fit, user = fits[track], track.learner.user
+        fit, known = fits[track], track.learner.symmetry
         track.reviewed_at = context.seconds
         model, state = track.learner.earlier(fit.state)
         if turns_from(model, [state])[0] > WIDE:  # a mean texture says little of other views
             track.strange = 0
             return
         strange = against_earlier(track.learner, context, fit).is_strange
-        symmetry = frame_symmetry(track.learner, fit) if user.symmetry < SOUND else 0.0
+        symmetry = frame_symmetry(track.learner, fit) if known < SOUND else 0.0
         if strange:  # a model sits askew on another's face, so the teacher's points alone must show it whole
             fresh = OnlineLearner.from_points(context.frame, context.lens, points, context.lens_known)
-            symmetry = fresh.user.symmetry
+            symmetry = fresh.symmetry
         track.strange = track.strange + 1 if strange and symmetry > SOUND else 0
-        if shows_more(symmetry, user.symmetry) and track.profile is None:
+        if shows_more(symmetry, known) and track.profile is None:
             fits[track] = roster.relearn(context, track, points)
         elif track.strange > PATIENCE and (match := roster.identify(context, points, track)):
             track.drifted = True

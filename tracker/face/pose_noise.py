@@ -26,8 +26,8 @@ class PoseNoise:
     ) -> tuple[np.ndarray, np.ndarray]:
         """A Reading's `covariance` and `drift`. `turned` (3,) is the fit's turn since the last frame."""
         before, now = self._expression, self._exertion.dot(weights)
-        # Steps in one direction add up, so growth in the squared size counts as well as the squared step.
-        change = float((now - before).dot(now - before) + max(now.dot(now) - before.dot(before), 0))
+        # Steps in one direction add up, so a change in the squared size counts as well as the squared step.
+        change = float((now - before).dot(now - before) + abs(now.dot(now) - before.dot(before)))
         covariance, drift, self._share = _errors(precision, change, turned, self._share)
         self._expression = now
         return covariance, drift

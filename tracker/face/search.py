@@ -132,7 +132,7 @@ class FaceSearch:
             if beside and where.gone < WAIT_ALONE:
                 return  # it may be the missing person, still partly behind someone
             learner = OnlineLearner.from_points(context.frame, context.lens, points, context.lens_known)
-            symmetry, known = learner.user.symmetry, missing.learner.user.symmetry if missing else 0.0
+            symmetry, known = learner.symmetry, missing.learner.symmetry if missing else 0.0
             if where.in_place and missing and missing.profile is None and known < min(symmetry, SOUND):
                 fits[missing] = roster.relearn(context, missing, points)
                 return

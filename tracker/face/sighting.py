@@ -11,7 +11,7 @@ from tracker.face.learning.labels import FaceLabel
 from tracker.face.learning.perspective import PerspectivePrior
 from tracker.face.precedence import Circumstances, is_match
 from tracker.face.template import load_face
-from tracker.face.thresholds import A_FACE, AGREED, LEEWAY, ONE_FACE, SURELY_UPRIGHT
+from tracker.face.thresholds import A_FACE, AGREED, LEEWAY, ONE_FACE, SAME_PERSON, SURELY_UPRIGHT, WIDE
 from tracker.face.track import FaceTrack
 from tracker.prototypes.model import degrees_between
 from tracker.teacher.face import FaceTeacher
@@ -59,7 +59,8 @@ def recognise(
         fit = fit_by_label(learner, context, label, None)
         if track.drifted and against_earlier(learner, context, fit).is_strange:
             continue
-        agreed = degrees_between(taught_state(learner, label), fit.state) < AGREED
+        apart = degrees_between(taught_state(learner, label), fit.state)
+        agreed = apart < (WIDE if fit.score >= SAME_PERSON else AGREED)  # in a wide turn the teacher errs
         if agreed and not fit.is_strange and is_match(fit.resemblance, fit.score, fit.above_mask, where):
             matches.append(Sighting(track, fit))
     return max(matches, key=lambda match: match.fit.resemblance, default=None)

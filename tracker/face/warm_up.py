@@ -18,6 +18,7 @@ from tracker.prototypes.cells import Evidence
 from tracker.prototypes.fitter import scores
 from tracker.prototypes.warm_up import warm_up_matcher
 from tracker.support.warming import warm_up_together
+from tracker.teacher.mesh import warm_up_mesh
 from tracker.tracking.pose_filter import PoseFilter
 from tracker.tracking.zero import Zero
 
@@ -49,6 +50,7 @@ def _read() -> None:
 
 def _match_and_learn() -> None:
     warm_up_matcher()
+    warm_up_mesh()
     learner, context, label = _scene()
     fit = fit_by_label(learner, context, label, None)
     learner.log_label(label, fit.state, fit.measures, 0.0)

@@ -17,8 +17,12 @@ from tracker.hand.template import PINCHING, load_hand
 from tracker.hand.tilt import Tilt, measure_tilt
 from tracker.prototypes.cells import Evidence
 from tracker.prototypes.pyramid import Pyramid
+from tracker.prototypes.warm_up import warm_up_matcher
+from tracker.support.warming import warm_up_together
 from tracker.teacher.hand import Label, around_hand
+from tracker.teacher.network import warm_up_resampling
 from tracker.tracking.follower import Reading
+from tracker.tracking.pose_filter import PoseFilter
 from tracker.tracking.search_schedule import SearchSchedule
 
 _AGREED = 0.07  # palms; a fit whose every point is this near the teacher's keeps its keyframe
@@ -169,9 +173,16 @@ class HandFollower:
         frame = np.random.default_rng(0).integers(0, 255, (20, 20), np.uint8).repeat(8, 0).repeat(8, 1)
         points = np.column_stack([lens.project(hand.template + np.array([0, 8, 60])), hand.template[:, 2]])
         label = Label(points, 1, 1, hand.template)
-        self._seen = learn(frame, lens, label, True)
-        self._note_label(label, lens, self._seen)
-        self._read(lens, self._seen, None, math.inf)
+
+        def all_but_matching() -> None:
+            self._seen = learn(frame, lens, label, True)
+            self._note_label(label, lens, self._seen)
+            self._read(lens, self._seen, None, math.inf)
+            PoseFilter(1.0, self.pivot)
+            warm_up_resampling()
+
+        warm_up_together(all_but_matching, warm_up_matcher)
+        assert self._seen is not None
         fit = fit_hand(frame, lens, self._seen, np.zeros(2), self._evidence)
         self._read(lens, fit, fit, 0.0)
 

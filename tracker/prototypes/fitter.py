@@ -114,39 +114,44 @@ def look(
 def _fit_texture(model: Model, weights: np.ndarray, cells: np.ndarray, search: Search, out: Evidence) -> None:
     """Least squares for one level's b (parts, M), under its unit prior."""
     parts, count = weights.shape
-    pulls, powers = np.zeros((len(cells), count), _F), np.zeros(len(cells), _F)
-    difference = np.empty(SAMPLES, _F)
-    for row, i in enumerate(cells):
-        power = _F(0)
+    gram, difference, pulls = (
+        model.gram.reshape(len(model.gram), -1),
+        np.empty(SAMPLES, _F),
+        np.empty(count, _F),
+    )
+    squares, normal, right = (
+        np.empty((parts, count**2), _F),
+        np.zeros((parts, count**2)),
+        np.zeros((parts, count)),
+    )
+    for part in range(parts):
+        for entry in range(count**2):
+            squares[part, entry] = weights[part, entry // count] * weights[part, entry % count]
+    for i in cells:
+        if out.cells[FACING, i] <= 0:
+            continue
+        part, power, explained = model.part[i], _F(0), _F(0)
         for j in range(SAMPLES):
             difference[j] = out.seen[i, j] - model.base[i, j]
             power += difference[j] * difference[j]
-        powers[row] = power
         for m in range(count):
             pull = _F(0)
             for j in range(SAMPLES):
                 pull += model.textures[i, m, j] * difference[j]
-            pulls[row, m] = pull
-    normal, right = np.zeros((parts, count, count)), np.zeros((parts, count))
-    for row, i in enumerate(cells):
-        if out.cells[FACING, i] <= 0:
-            continue
-        part, trust = model.part[i], 1 / search.noise**2
+            pulls[m], explained = pull, explained + _F(2 * weights[part, m]) * pull
+        trust = 1 / search.noise**2
         if search.relight:  # a cell that no texture explains, such as a covered one, has little say
-            error = powers[row]
-            for m in range(count):
-                error -= 2 * weights[part, m] * pulls[row, m]
-                for other in range(count):
-                    error += weights[part, m] * weights[part, other] * model.gram[i, m, other]
-            trust = _TEXTURE_SAMPLES / (min(error, powers[row]) + SAMPLES * 0.02**2)
+            for entry in range(count**2):
+                explained -= squares[part, entry] * gram[i, entry]
+            trust = _TEXTURE_SAMPLES / (float(power - max(explained, _F(0))) + SAMPLES * 0.02**2)
         for m in range(count):
-            right[part, m] += trust * pulls[row, m]
-            for other in range(count):
-                normal[part, m, other] += trust * model.gram[i, m, other]
+            right[part, m] += trust * pulls[m]
+        for entry in range(count**2):
+            normal[part, entry] += trust * gram[i, entry]
     for part in range(parts):
         for m in range(count):
-            normal[part, m, m] += 1
-        solve_in_place(normal[part], right[part])
+            normal[part, m * (count + 1)] += 1
+        solve_in_place(normal[part].reshape(count, count), right[part])
         for m in range(count):
             weights[part, m] = right[part, m]
 

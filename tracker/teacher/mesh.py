@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from tracker.support.compiled import kernel
-from tracker.teacher.network import Network, mesh_layout
+from tracker.teacher.network import Network, mesh_layout, warm_up_resampling
 from tracker.teacher.region import Region
 
 SIDE = 192  # of the input, in pixels
@@ -56,6 +56,14 @@ class AttentionMesh:
             _place(self._parts.output(2 + eye).reshape(-1), self._to_features[eye], iris, points)
             points[iris, 2] = points[self._subsets[eye][:_LID_POINTS], 2].sum() / _LID_POINTS
         return points
+
+
+def warm_up_mesh() -> None:
+    """Load the kernels, without the networks."""
+    warm_up_resampling()
+    features, points, subset = np.zeros((1, 1, 1), np.float32), np.zeros((1, 3)), np.zeros(1, np.intp)
+    _cut_patch(features, points, subset, 0, 0, np.empty((2, 3)), features.copy())
+    _place(np.zeros(2, np.float32), np.zeros((2, 3)), subset, points)
 
 
 @kernel

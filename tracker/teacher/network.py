@@ -55,19 +55,26 @@ class Network:
 
         `to_image` (2, 3) maps the input's pixels to the image's. All is black beyond the image's edges.
         """
-        levels = np.float32((1 - black) / 255), np.float32(black)
-        _resample(*byte_rows(image), to_image.astype(np.float32), *levels, self.input(0))
+        resample(image, to_image, black, self.input(0))
         self.run()
+
+
+def resample(image: np.ndarray, to_image: np.ndarray, black: float, out: np.ndarray) -> None:
+    """Fill RGB `out` (side, side, 3) with bilinear samples.
+
+    OpenCV 5's `warpAffine` wakes a thread pool at any size, whose spinning costs half as much as a network.
+    """
+    _resample(*byte_rows(image), to_image.astype(_F), _F((1 - black) / 255), _F(black), out)
+
+
+def warm_up_resampling() -> None:
+    resample(np.zeros((1, 1), np.uint8), np.eye(2, 3), 0.0, np.empty((1, 1, 3), _F))
 
 
 @kernel
 def _resample(
     rows: np.ndarray, channels: int, to_image: np.ndarray, gain: float, black: float, out: np.ndarray
 ) -> None:
-    """Bilinear samples, as RGB `out` (side, side, 3).
-
-    OpenCV 5's `warpAffine` wakes a thread pool at any size, whose spinning costs half as much as a network.
-    """
     pixels, height, width, side = rows.ravel(), len(rows), rows.shape[1] // channels, len(out)
     right, down = channels * (width > 1), rows.shape[1] * (height > 1)
     at, taps = np.empty(side, np.uint32), np.empty((4, side), np.uint32)

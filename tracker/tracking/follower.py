@@ -20,9 +20,7 @@ class Reading(NamedTuple):
     confidence: float
     locate: Callable[[], np.ndarray]  # makes the landmarks, in pixels
     jumped: bool = False  # whether it is not to be smoothed with the frames before
-    gaze: np.ndarray | None = (
-        None  # (3,), in the head's axes: where its z axis would point if it were the eyes
-    )
+    gaze: np.ndarray | None = None  # (3,): the reverse of the line of gaze, in the head's axes
     zero: Zero = NO_CHANGE  # takes the pose from the axes that tracking began with to the best known now
     zoom: float = 0.0  # the log of the focal length that was used, over the one that was given
     unknown: tuple[str, ...] = ()  # the angles that are only a guess

@@ -16,7 +16,7 @@ from tracker.face.learning.keyframes import MOST_KEYFRAMES, Keyframe, Sight, sig
 from tracker.face.learning.labels import FaceLabel, LabelLog, at_rest
 from tracker.face.learning.perspective import PerspectivePrior
 from tracker.face.learning.refinement import Round, improve
-from tracker.face.learning.user_model import Geometry, UserModel, with_texture_of
+from tracker.face.learning.user_model import Geometry, UserModel, symmetry, with_texture_of
 from tracker.face.measures import face_measures
 from tracker.face.pose_noise import PoseNoise
 from tracker.face.rest import RestingFace
@@ -63,6 +63,7 @@ class OnlineLearner:
         self._earlier = deque(
             [(-math.inf, user.plain, self.zero)]
         )  # mean textures: since when, and their axes
+        self.symmetry = -1.0  # the most that any model has had: a low one was made from a covered face
         self._use(user)
 
     @classmethod
@@ -88,6 +89,7 @@ class OnlineLearner:
 
     def _use(self, user: UserModel) -> None:
         self.user, self.model = user, user.model._replace(rest=np.zeros(len(user.model.rest)))
+        self.symmetry = max(self.symmetry, symmetry(user.plain.base))
         self._centre_prior()
         self.components.place(user.geometry.mesh)
         self._know(np.array([signature(each.state) for each in (*user.keyframes, *self.waiting)]))

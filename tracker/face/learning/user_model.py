@@ -1,7 +1,7 @@
 """What has been learned of one face, and the prototype model and ISPM that follow from it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -152,11 +152,6 @@ class UserModel:
         modes = np.concatenate([geometry.modes[:, chosen], own])
         return Ispm.from_solid(geometry.mesh[chosen], modes, np.where(still, 1, MOBILE_TRUST))
 
-    @cached_property
-    def symmetry(self) -> float:
-        """How well the mean texture's halves agree, up to 1. Cover, or a poor label, brings it down."""
-        return symmetry(self.plain.base)
-
 
 def view_weights(keyframes: tuple[Keyframe, ...]) -> np.ndarray:
     """(F,), summing to 1: high for today's views from the front."""
@@ -171,15 +166,23 @@ def turns_from(model: Model, states: list[State]) -> np.ndarray:
 
 
 def symmetry(greys: np.ndarray, below: float = -np.inf) -> float:
-    """The correlation of cells (n, 64) with their mirror images, from `below` cm under the eyes downwards."""
+    """The correlation of cells (n, 64) with their mirror images, from `below` cm under the eyes downwards.
+
+    Cover, or a poor label, brings it down.
+    """
+    cells, opposite = _mirrored_cells(below)
+    own, other = greys[cells].reshape(-1, SIDE, SIDE), greys[opposite].reshape(-1, SIDE, SIDE)[:, :, ::-1]
+    both, power = np.sum(own * other, axis=(1, 2)), np.sum(own**2 + other**2, axis=(1, 2)) / 2 + 1e-9
+    return float(np.sum(both / np.sqrt(power)) / np.sum(np.sqrt(power)))
+
+
+@cache
+def _mirrored_cells(below: float) -> tuple[np.ndarray, np.ndarray]:
     layout = face_layout()
     cells = np.arange(*layout.starts[1:3])
     x, y = layout.centres[cells].T
     cells = cells[(layout.scalp[cells] < 0.1) & (np.abs(x) < 5.5) & (y > below)]
-    own = greys[cells].reshape(-1, SIDE, SIDE)
-    other = greys[layout.mirror[cells]].reshape(-1, SIDE, SIDE)[:, :, ::-1]
-    both, power = np.sum(own * other, axis=(1, 2)), np.sum(own**2 + other**2, axis=(1, 2)) / 2 + 1e-9
-    return float(np.sum(both / np.sqrt(power)) / np.sum(np.sqrt(power)))
+    return cells, layout.mirror[cells]
 
 
 def with_texture_of(model: Model, keyframe: Keyframe) -> Model:
