@@ -63,10 +63,17 @@ def bars(channels: Mapping[str, float | None], *, further: bool = False) -> list
     if "eyeLookInLeft" in values:
         values["gazeLeft"] = (values["eyeLookOutLeft"] + values["eyeLookInRight"]) / 2
         values["gazeRight"] = (values["eyeLookInLeft"] + values["eyeLookOutRight"]) / 2
+    sides = _sides(tuple(values), further)
+    return [Bar(label, values[left], values[right]) for label, left, right in sides]
+
+
+@cache
+def _sides(channels: tuple[str, ...], further: bool) -> list[tuple[str, str, str]]:
+    """Each bar's label, and its channels to the left and right."""
     return [
-        Bar(label, *(values.get(name + side, values.get(name, 0.0)) for side in ("Left", "Right")))
+        (label, name, name) if name in channels else (label, f"{name}Left", f"{name}Right")
         for label, name in (FACE_BARS | (_FURTHER_BARS if further else {}) | _HAND_BARS).items()
-        if name in values or f"{name}Left" in values
+        if name in channels or f"{name}Left" in channels
     ]
 
 

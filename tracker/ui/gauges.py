@@ -5,6 +5,7 @@ import time
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Sequence
+from functools import lru_cache
 from operator import itemgetter
 
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
@@ -152,28 +153,25 @@ class Bars(QWidget):
     def show_bars(self, bars: list[Bar], mirror: bool) -> None:
         """Only the rows that have visibly changed are drawn again."""
         before, way = self._bars, 1 if mirror else -1
-        self._bars = [
-            Bar(bar.label, *(round(x * _BAR_STEPS) / _BAR_STEPS for x in bar[1:][::way])) for bar in bars
-        ]
+        self._bars = [Bar(label, *(_stepped(left), _stepped(right))[::way]) for label, left, right in bars]
         self.setAccessibleDescription(", ".join(bar.label for bar in bars if max(bar[1:]) > 0.5))
         if len(before) != len(bars):
             self.update()
             return
-        for row, (old, new) in enumerate(zip(before, self._bars, strict=True)):
+        for area, old, new in zip(self._rows(), before, self._bars, strict=True):
             if old != new:
-                self.update(self._row(row, self._left if _is_strong(old) == _is_strong(new) else 0))
+                self.update(area.adjusted(self._left * (_is_strong(old) == _is_strong(new)), 0, 0, 0))
 
-    def _row(self, row: int, left: int) -> QRect:
-        pitch = min(self.height() // len(self._bars), 30)
-        return QRect(left, row * pitch, self.width() - left, pitch)
+    def _rows(self) -> list[QRect]:
+        return _rows(len(self._bars), self.width(), self.height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         stale, half = event.region(), (self.width() - self._left) / 2
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), theme.SURFACE)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for row, bar in enumerate(self._bars):
-                if not stale.intersects(area := self._row(row, 0)):
+            for area, bar in zip(self._rows(), self._bars, strict=True):
+                if not stale.intersects(area):
                     continue
                 if stale.intersects(QRect(0, area.top(), self._left, area.height())):
                     painter.setPen(theme.TEXT if _is_strong(bar) else theme.MUTED)
@@ -183,6 +181,16 @@ class Bars(QWidget):
                     painter.setBrush(colour)
                     box = QRectF(self._left + half * (1 - low), area.center().y() - 2, half * (low + high), 6)
                     painter.drawRoundedRect(box, 3, 3)
+
+
+def _stepped(value: float) -> float:
+    return round(value * _BAR_STEPS) / _BAR_STEPS
+
+
+@lru_cache(maxsize=1)
+def _rows(count: int, width: int, height: int) -> list[QRect]:
+    pitch = min(height // count, 30)
+    return [QRect(0, row * pitch, width, pitch) for row in range(count)]
 
 
 def _is_strong(bar: Bar) -> bool:

@@ -1,5 +1,6 @@
 """A widget that shows images: BGR, or premultiplied BGRA."""
 
+import cv2
 import numpy as np
 from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
@@ -8,7 +9,12 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from tracker.ui import theme
 
 _NEARLY = 1.15  # an image with no more room than this is not enlarged, which keeps it sharp and saves time
-_FORMATS = {3: QImage.Format.Format_BGR888, 4: QImage.Format.Format_ARGB32_Premultiplied}
+_FORMATS = {3: QImage.Format.Format_RGB32, 4: QImage.Format.Format_ARGB32_Premultiplied}
+
+
+def _four_bytes(image: np.ndarray) -> np.ndarray:
+    """Qt then only copies the pixels. Its own conversion is slower, and wakes its threads."""
+    return cv2.cvtColor(image, cv2.COLOR_BGR2BGRA) if image.shape[2] == 3 else np.ascontiguousarray(image)
 
 
 class Picture(QWidget):
@@ -40,11 +46,18 @@ class Picture(QWidget):
         return max(size.width(), 1), max(size.height(), 1)
 
     def show_image(self, image: np.ndarray) -> None:
-        fresh = self._image is None or image.shape != self._pixels.shape
-        self._pixels: np.ndarray = np.ascontiguousarray(image)  # the QImage does not own them
-        pixels = self._pixels
+        self._show(_four_bytes(image), _FORMATS[image.shape[2]])
+
+    def show_mirrored(self, image: np.ndarray) -> None:
+        """A BGR image, from right to left."""
+        pixels = _four_bytes(image)
+        self._show(cv2.flip(pixels, 1, pixels), _FORMATS[3])
+
+    def _show(self, pixels: np.ndarray, form: QImage.Format) -> None:
+        fresh = self._image is None or pixels.shape != self._pixels.shape
+        self._pixels: np.ndarray = pixels  # the QImage does not own them
         height, width = pixels.shape[:2]
-        self._image = QImage(pixels.data, width, height, pixels.strides[0], _FORMATS[pixels.shape[2]])
+        self._image = QImage(pixels.data, width, height, pixels.strides[0], form)
         if fresh:
             self.setAccessibleDescription("")
             self._place_image()

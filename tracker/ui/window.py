@@ -5,7 +5,6 @@ from dataclasses import fields
 from functools import partial
 from importlib import import_module
 
-import cv2
 import numpy as np
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence, QShortcut
@@ -318,10 +317,9 @@ class Window(QWidget):
         size = self.preview.fitting(*sight.image.shape[1::-1])
         image = sight.image if view.preview else np.zeros_like(sight.image)
         picture = marked(image, result, size, marks=view.overlay)
-        self.preview.show_image(cv2.flip(picture, 1, picture) if view.mirror else picture)
-        if self.welcome.isVisible() and not isinstance(
-            self.engine.source, Paced
-        ):  # a recording is not the user
+        (self.preview.show_mirrored if view.mirror else self.preview.show_image)(picture)
+        # A recording is not the user.
+        if self.welcome.isVisible() and not isinstance(self.engine.source, Paced):
             self.welcome.steer(result)
         paused = self.engine.controls.paused
         state = "Tracking" if sight.centred else "Hold still a moment" if result.pose else "Lost"
