@@ -1,8 +1,9 @@
-"""Every timing that depends on the face tracker, beside Face Landmarker's, in about four minutes.
+"""Every timing that depends on the face tracker, beside Face Landmarker's, in about five minutes.
 
-    xvfb-run python benchmarks/headline.py VIDEO --task face_landmarker.task [--only first commands live]
+    xvfb-run python benchmarks/headline.py VIDEO --task face_landmarker.task [--start S] [--only PART...]
 
-VIDEO shows one face. Its first 900 frames are scaled to 640x480 and played at 30 a second. This needs Linux.
+VIDEO shows one face. 900 of its frames are scaled to 640x480 and played at 30 a second. The part `known`
+instead takes it as it is, and times the 900 frames after its first minute. This needs Linux.
 """
 
 import argparse
@@ -18,7 +19,7 @@ from commands import PROTOPOSE, measure
 from mediapipe_environment import mediapipe_command
 
 FRAMES, RATE, SIZE = 900, 30, (640, 480)
-PARTS = ("first", "commands", "live")
+PARTS = ("first", "commands", "known", "live")
 COMMANDS = (
     "track one.mp4 --out a.csv",
     "track one.mp4 --video a.mp4",
@@ -29,7 +30,7 @@ COMMANDS = (
 )
 
 
-def prepare(folder: Path, video: Path) -> None:
+def prepare(folder: Path, video: Path, start: float) -> None:
     """The second person of `two.mp4` is the demo's."""
     from dataclasses import replace
 
@@ -46,33 +47,39 @@ def prepare(folder: Path, video: Path) -> None:
         closing(VideoWriter(folder / "one.mp4")) as one,
         closing(VideoWriter(folder / "two.mp4")) as two,
     ):
-        for index, frame in enumerate(itertools.islice(source, FRAMES)):
+        for index, frame in enumerate(
+            itertools.islice((each for each in source if each.time >= start), FRAMES)
+        ):
             image = cv2.resize(frame.image, SIZE)
             one.add(image, index / RATE)
             two.add(cv2.hconcat([image, next(others)]), index / RATE)
     cv2.imwrite(str(folder / "photo.png"), image)
 
 
-def time_frames(folder: Path, task: Path) -> None:
-    """Prints the CPU seconds that each tracker spends on the frames alone. They take turns, by the second."""
+def time_frames(video: Path, task: Path, start: float) -> None:
+    """Prints the CPU seconds of each tracker on frames from `start`. They take turns, by the second."""
     from baselines import cpu_seconds, landmarker
 
     from tracker import Tracker, open_source
 
-    with open_source(str(folder / "one.mp4")) as source:
-        frames = list(source)
-    with Tracker() as tracker:
+    with open_source(str(video)) as source, Tracker() as tracker:
+        frames = []
+        for frame in itertools.takewhile(lambda _: len(frames) < FRAMES, source):
+            if frame.time < start:
+                tracker.update(frame.image, frame.time)
+            else:
+                frames.append(frame)
         totals = {tracker.update: 0.0, landmarker(task, 60): 0.0}
-        for start, estimate in itertools.product(range(0, len(frames), RATE), totals):
+        for first, estimate in itertools.product(range(0, len(frames), RATE), totals):
             before = cpu_seconds()
-            for frame in frames[start : start + RATE]:
+            for frame in frames[first : first + RATE]:
                 estimate(frame.image, frame.time)
             totals[estimate] += cpu_seconds() - before
     print(*totals.values(), len(frames))
 
 
 def report_commands(folder: Path, arguments: argparse.Namespace) -> None:
-    ours, theirs, frames = map(float, own(arguments, "--frames", folder).split())
+    ours, theirs, frames = map(float, own(arguments, "--frames", folder / "one.mp4").split())
     job = measure(mediapipe_command("track", "one.mp4", arguments.task), folder)
     print(f"\n{'':42}{'':29}  CPU over Face Landmarker's\n{'':71}  {'frames':>8} {'whole job':>10}")
     print(f"{'Face Landmarker, the frames alone':42}{1000 * theirs / frames:6.2f} ms a frame")
@@ -94,19 +101,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("video", type=Path)
     parser.add_argument("--task", type=lambda text: Path(text).resolve(), required=True, help="its model")
+    parser.add_argument("--start", type=float, default=0.0, help="seconds into VIDEO")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     for hidden in ("--prepare", "--frames"):
         parser.add_argument(hidden, type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.prepare:
-        return prepare(arguments.prepare, arguments.video)
+        return prepare(arguments.prepare, arguments.video, arguments.start)
     if arguments.frames:
-        return time_frames(arguments.frames, arguments.task)
+        return time_frames(arguments.frames, arguments.task, arguments.start)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ.update(PROTOPOSE_CONFIG=name, OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installation has its bytecode
-        own(arguments, "--prepare", folder)
+        own(arguments, "--prepare", folder, "--start", arguments.start)
         if "first" in arguments.only:
             os.environ["NUMBA_CACHE_DIR"] = str(folder / "compiled")
             print(
@@ -114,6 +122,12 @@ def main() -> None:
             )
         if "commands" in arguments.only:
             report_commands(folder, arguments)
+        if "known" in arguments.only:
+            ours, theirs, count = map(
+                float, own(arguments, "--frames", arguments.video, "--start", 60).split()
+            )
+            if count:
+                print(f"{'After a minute':42}{1000 * ours / count:6.2f} ms a frame{ours / theirs:22.2f}")
         if "live" in arguments.only:
             print(flush=True)
             live = Path(__file__).with_name("live.py"), "--video", folder / "one.mp4", "--seconds", "25"

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 from rigs import REFUSED, no_such_file, numbered, write_image, write_video
 
 from tracker import ProtoposeError
@@ -181,10 +181,40 @@ def test_a_sixteen_bit_grey_photograph_is_scaled_not_clipped(tmp_path):
     assert (read(tmp_path / "deep.png")[0][0] == 100).all()
 
 
-def test_a_stack_of_pictures_in_one_file_is_not_passed_off_as_one(tmp_path):
-    first, *others = map(Image.fromarray, numbered(3))
-    first.save(tmp_path / "stack.tif", save_all=True, append_images=others)
-    assert "Only the first" in read(tmp_path / "stack.tif")[2]
+@pytest.mark.parametrize(
+    ("name", "options", "times"),
+    [
+        ("stack.tif", {}, [0, 1 / 30, 2 / 30]),
+        ("film.webp", {"lossless": True, "duration": [100, 50, 100]}, [0, 0.1, 0.15]),
+        ("film.png", {"duration": 200}, [0, 0.2, 0.4]),
+    ],
+)
+def test_every_picture_of_a_stack_is_read(tmp_path, name, options, times):
+    images = [np.full((24, 32, 3), (level, 0, 200), np.uint8) for level in (10, 90, 170)]
+    first, *others = (Image.fromarray(image[..., ::-1]) for image in images)
+    first.save(tmp_path / name, save_all=True, append_images=others, **options)
+    with open_source(tmp_path / name) as source:
+        frames = list(source)
+    assert np.array_equal([frame.image for frame in frames], images) and source.problem is None
+    assert [frame.time for frame in frames] == pytest.approx(times)
+
+
+def test_a_16_bit_stack_is_scaled_and_a_thumbnail_is_no_frame(tmp_path):
+    deep = Image.fromarray(np.full((24, 32), 100 * 256, np.uint16))
+    with TiffImagePlugin.AppendingTiffWriter(tmp_path / "stack.tif", new=True) as file:
+        for reduced in (0, 1, 0):
+            deep.save(file, "TIFF", tiffinfo={254: reduced})
+            file.newFrame()
+    with open_source(tmp_path / "stack.tif") as source:
+        assert [frame.image.mean() for frame in source] == [100, 100]
+
+
+def test_a_stack_that_is_cut_short_says_so(tmp_path):
+    first, *others = [Image.new("RGB", (64, 48), "grey")] * 4
+    first.save(path := tmp_path / "stack.tif", save_all=True, append_images=others)
+    path.write_bytes(path.read_bytes()[:-3000])
+    with open_source(path) as source:
+        assert len(list(source)) == 3 and "ends before picture 4" in source.problem
 
 
 def sound(path):

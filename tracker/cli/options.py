@@ -58,7 +58,9 @@ Rotate = Annotated[
     int | None,
     typer.Option("--rotate", metavar="DEG", help="Turn the picture clockwise by 90, 180 or 270 degrees."),
 ]
-Fps = Annotated[float, typer.Option("--fps", metavar="RATE", help="The frame rate of a folder of images.")]
+Fps = Annotated[
+    float, typer.Option("--fps", metavar="RATE", help="The frame rate of a folder or stack of images.")
+]
 
 
 def run_options(context: typer.Context, **overrides: Any) -> RunOptions:

@@ -20,8 +20,8 @@ _SHUT = (0.12, 0.9)  # closure, from nothing to all, by the teacher alone
 _DROOPING = (0.1, 0.22)
 _QUICK = (0.2, 0.35)  # seconds. A lid that stays down for longer is not blurred, so its gap is believed
 _HELD_SHUT = 0.7  # closure, at which such an eye is surely shut
-_CHANGED = (0.08, 0.85)  # of the most that this eye's look changes in a blink
-_LEAST_CHANGE, _CHANGE_MEMORY = 0.3, 30.0  # that most, before any blink; and the seconds in which it fades
+# The change is a share of the most that this eye's look changes in a blink.
+_LEAST_CHANGE, _CHANGE_MEMORY = 0.45, 30.0  # that most, before any blink; and the seconds in which it fades
 _HALF_SHUT = (0.3, 0.42)  # closure; an eye that is held less shut than this is squinting, or looking down
 _OPEN_MEMORY, _SQUINT_MEMORY = 0.3, 1.0  # seconds in which the look of the open eye follows it
 # A wide eye shows its whole iris, which is much the same size in everyone. So narrow eyes must open more.
@@ -159,7 +159,7 @@ class EyeReader:
             changes.append(change)
             self._drooped[eye] = drooping * (self._drooped[eye] + elapsed)
             most = max(1 - _ramp(self._drooped[eye], *_QUICK), _ramp(closure, _SHUT[0], _HELD_SHUT))
-            by_look = min(drooping * _ramp(change / self._most_change[eye], *_CHANGED), most)
+            by_look = min(drooping * _ramp(change, 0, self._most_change[eye]), most)
             blinks.append(max(_ramp(closure, _SHUT[0] + margin, _SHUT[1]), by_look))
             rate = (1 - drooping) / _OPEN_MEMORY + (1 - _ramp(closure, *_HALF_SHUT)) / _SQUINT_MEMORY
             usual += (now - usual) * np.float32(1 - math.exp(-elapsed * rate))

@@ -64,7 +64,7 @@ def bars(channels: Mapping[str, float | None], *, further: bool = False) -> list
         values["gazeLeft"] = (values["eyeLookOutLeft"] + values["eyeLookInRight"]) / 2
         values["gazeRight"] = (values["eyeLookInLeft"] + values["eyeLookOutRight"]) / 2
     sides = _sides(tuple(values), further)
-    return [Bar(label, values[left], values[right]) for label, left, right in sides]
+    return [Bar(label, values[left], values.get(right, 0.0)) for label, left, right in sides]
 
 
 @cache

@@ -1,6 +1,5 @@
 """A photograph, or a folder of photographs or of a video's frames."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -27,13 +26,6 @@ def read_image(path: Path) -> np.ndarray:
     return image
 
 
-def _has_more_pictures(path: Path) -> bool:
-    from PIL import Image
-
-    with warnings.catch_warnings(action="ignore"), Image.open(path) as header:
-        return header.format != "MPO" and getattr(header, "is_animated", False)  # a phone's JPEG has extras
-
-
 class Images(Source):
     """A source of image files. One that cannot be read is a black frame, so that rows still match files."""
 
@@ -49,8 +41,6 @@ class Images(Source):
             except ProtoposeError:
                 if path == paths[-1]:
                     raise
-        if len(paths) == 1 and _has_more_pictures(paths[0]):
-            self.problem = f"Only the first picture in {name} is read. Save them as a video or a folder."
 
     @cached_property
     def unrelated(self) -> bool:

@@ -90,5 +90,7 @@ def open_recording(path: Path, *, rotate: int = 0, rate: float = DEFAULT_RATE) -
     if path.suffix.lower() in (".heic", ".heif"):  # FFmpeg would give one tile of the picture
         raise ProtoposeError(f"{path} is a HEIC photograph. Export it as JPEG.")
     if path.suffix.lower() in IMAGE_SUFFIXES:
-        return Images(str(path), [path], rate, rotate)
+        from tracker.sources.stacks import Stack, is_stack  # only pictures need Pillow
+
+        return Stack(path, rate, rotate) if is_stack(path) else Images(str(path), [path], rate, rotate)
     return Video(path, rotate)
