@@ -64,6 +64,21 @@ def test_talking_laughing_and_blinking_do_not_click():
     assert not user.desk.events
 
 
+def test_a_jaw_that_drops_behind_shut_lips_is_no_open_mouth():
+    user = Sitter()
+    user.make({"jawOpen": 0.8, "mouthClose": 0.9}, 1)
+    assert not user.desk.events
+
+
+def test_a_long_vowel_that_began_in_talk_does_not_click():
+    user = Sitter()
+    for level in (0.4, 0.05, 0.4, 0.05):
+        user.rest(0.13, {"jawOpen": level})
+    user.rest(0.7, {"jawOpen": 0.35})
+    user.make({"jawOpen": 0.85}, 0.5)
+    assert not user.desk.events
+
+
 def test_brows_that_rise_with_the_mouth_are_not_a_second_gesture():
     user = Sitter()
     user.rest(1, MOUTH | BROWS)

@@ -20,8 +20,8 @@ _SHUT = (0.12, 0.9)  # closure, from nothing to all, by the teacher alone
 _DROOPING = (0.1, 0.22)
 _QUICK = (0.2, 0.35)  # seconds. A lid that stays down for longer is not blurred, so its gap is believed
 _HELD_SHUT = 0.7  # closure, at which such an eye is surely shut
-# The change is a share of the most that this eye's look changes in a blink.
-_LEAST_CHANGE, _CHANGE_MEMORY = 0.45, 30.0  # that most, before any blink; and the seconds in which it fades
+# That change is taken as a share of the most that it has been, or of what it is while the eye is shut.
+_USUAL_CHANGE, _LEAST_CHANGE, _CHANGE_MEMORY = 0.45, 0.22, 30.0  # before any blink; at least; seconds
 _HALF_SHUT = (0.3, 0.42)  # closure; an eye that is held less shut than this is squinting, or looking down
 _OPEN_MEMORY, _SQUINT_MEMORY = 0.3, 1.0  # seconds in which the look of the open eye follows it
 # A wide eye shows its whole iris, which is much the same size in everyone. So narrow eyes must open more.
@@ -69,7 +69,7 @@ class EyeReader:
         self._open: list[np.ndarray] = []  # the features of each eye when it was last open
         self._sight: tuple[float, float] | None = None  # and the view that they were seen from
         self._drooped = [0.0, 0.0]  # seconds
-        self._most_change = [_LEAST_CHANGE, _LEAST_CHANGE]
+        self._most_change = [_USUAL_CHANGE, _USUAL_CHANGE]
         self._unlike, self._seconds = math.nan, math.nan
         self._looks = [[0.0, 0.0], [0.0, 0.0]]
         self._set, self._watched = [0.0, 0.0, 0.0], _LOOK_PRIOR
@@ -154,12 +154,16 @@ class EyeReader:
         for eye, (closure, now, usual) in enumerate(zip(closures, features, self._open, strict=True)):
             change = steadiness * (1 - float(now.dot(usual)) / math.sqrt(usual.dot(usual) + 1e-9))
             drooping = _ramp(closure - margin, *_DROOPING)
-            faded = self._most_change[eye] * math.exp(-elapsed / _CHANGE_MEMORY)
-            self._most_change[eye] = max(faded, _LEAST_CHANGE, drooping * change)
+            most = self._most_change[eye]
+            if closure > _HALF_SHUT[1]:
+                most *= math.exp(-elapsed / _OPEN_MEMORY)
+            else:
+                most += (min(most, _USUAL_CHANGE) - most) * elapsed / _CHANGE_MEMORY
+            self._most_change[eye] = max(most, _LEAST_CHANGE, drooping * change)
             changes.append(change)
             self._drooped[eye] = drooping * (self._drooped[eye] + elapsed)
-            most = max(1 - _ramp(self._drooped[eye], *_QUICK), _ramp(closure, _SHUT[0], _HELD_SHUT))
-            by_look = min(drooping * _ramp(change, 0, self._most_change[eye]), most)
+            limit = max(1 - _ramp(self._drooped[eye], *_QUICK), _ramp(closure, _SHUT[0], _HELD_SHUT))
+            by_look = min(drooping * _ramp(change, 0, self._most_change[eye]), limit)
             blinks.append(max(_ramp(closure, _SHUT[0] + margin, _SHUT[1]), by_look))
             rate = (1 - drooping) / _OPEN_MEMORY + (1 - _ramp(closure, *_HALF_SHUT)) / _SQUINT_MEMORY
             usual += (now - usual) * np.float32(1 - math.exp(-elapsed * rate))

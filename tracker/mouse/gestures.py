@@ -20,6 +20,7 @@ _GRIMACE = 0.45  # of a scowl or a twisted mouth, which a deliberate gesture doe
 _SQUINT_SHARE = 0.7  # of a squint, which a lopsided grin makes, that is taken off a wink
 _LIPS_APART = 0.08  # of a whole open mouth
 _LIP_SHARE = 0.3  # of an open jaw's gap, that a lip makes by itself
+_CLOSE_SHARE = 0.7  # of that gap, that the lips can close over it
 _MASKED, _SPOILED_SECONDS = 0.3, 0.2  # a movement that lost this much for this long must be made afresh
 _SYLLABLE = 0.1  # by which lips part and close in talk
 _SYLLABLE_SECONDS, _TALK_SECONDS = 1.0, 0.7  # between two syllables; and for which talk lasts after one
@@ -59,7 +60,8 @@ def levels(result: Result) -> dict[str, float]:
     def both(name: str) -> float:
         return mean(f"{name}Left", f"{name}Right")
 
-    jaw, smile, left, right = mean("jawOpen"), both("mouthSmile"), mean("eyeBlinkLeft"), mean("eyeBlinkRight")
+    smile, left, right = both("mouthSmile"), mean("eyeBlinkLeft"), mean("eyeBlinkRight")
+    jaw = max(mean("jawOpen") - _CLOSE_SHARE * mean("mouthClose"), 0.0)
     brows, laugh = mean("browInnerUp", "browOuterUpLeft", "browOuterUpRight"), max(smile - _LAUGH, 0.0)
     lips = jaw + _LIP_SHARE * (both("mouthLowerDown") + both("mouthUpperUp") + mean("mouthFunnel"))
     grimace = max(both("browDown"), mean("mouthLeft"), mean("mouthRight"), _GRIMACE) - _GRIMACE
@@ -137,7 +139,7 @@ class Gestures:
         self._since: dict[str, float] = {}
         self._mean_aim: complex | None = None
         self._swinging = False
-        self._in_talk: set[str] = set()  # those whose hold met with talk
+        self._in_talk: set[str] = set()  # those that have met with talk since they were last relaxed
 
     def watch(self, strengths: Mapping[str, float], aim: complex, elapsed: float) -> None:
         mean_aim = aim if self._mean_aim is None else self._mean_aim
@@ -169,19 +171,19 @@ class Gestures:
             self._masked[name] = self._masked[name] + elapsed if masked else 0.0
             if raw < RELEASE * binding.threshold:
                 self._relaxed[name] += elapsed
+                self._in_talk.discard(name)
                 if name == self.active:
                     self.active = None
                     yield name, False
             elif self._relaxed[name] < _RELAXED_SECONDS or self._masked[name] > _SPOILED_SECONDS:
                 self._relaxed[name] = 0.0
+            if self.talk.talking and raw >= RELEASE * binding.threshold and name not in _LEAST_HOLD:
+                self._in_talk.add(name)
             if level < binding.threshold or self._relaxed[name] < _RELAXED_SECONDS:
                 self._since.pop(name, None)
-                self._in_talk.discard(name)
                 continue
             held = now - self._since.setdefault(name, now)
             hold = max(binding.hold, _LEAST_HOLD.get(name, 0.0))
-            if self.talk.talking and name not in _LEAST_HOLD:
-                self._in_talk.add(name)
             hold += _TALK_HOLD * (name in self._in_talk)
             # Brows often rise with a wide mouth, so none begins while another is active.
             if self.active is not None or not trusted:
