@@ -59,7 +59,9 @@ def test_the_set_up_keeps_the_pointer_and_the_buttons_to_itself(dry_run):
 
 
 def test_brows_and_a_sideways_mouth_do_not_push_the_pointer_off_its_target(dry_run):
-    moves = [("browInnerUp browOuterUp mouthLeft", 1 + 1.5 * n, 2.3 + 1.5 * n, 1) for n in range(10)]
+    # At 1.2 the demo's brows rise as far as the channels' signatures do at 1.
+    amounts = {"browInnerUp browOuterUp": 1.2, "mouthLeft": 1}
+    moves = [(name, 1 + 1.5 * n, 2.3 + 1.5 * n, by) for n in range(10) for name, by in amounts.items()]
     events = dry_run(script(moves, 16), "--bind", "brows=left-click")
     assert presses(events) == [("left button", "brows")] * 10
     assert np.abs(places(events) - (960 + 540j)).max() <= 8
