@@ -18,10 +18,11 @@ _NARROWEST = 0.5  # cm; a smaller gap is no eye's rest
 _SHUT = (0.12, 0.9)  # closure, from nothing to all, by the teacher alone
 # The teacher often leaves a shut eye half open. So once its lid droops, a change in the eye's look counts.
 _DROOPING = (0.1, 0.22)
+# Each eye learns how far its look changes when it shuts: from a usual amount, and never below the least.
+_USUAL_CHANGE, _LEAST_CHANGE = 0.45, 0.22  # 1 - correlation
+_CHANGE_MEMORY = 30.0  # seconds in which a larger amount fades back to the usual
 _QUICK = (0.2, 0.35)  # seconds. A lid that stays down for longer is not blurred, so its gap is believed
 _HELD_SHUT = 0.7  # closure, at which such an eye is surely shut
-# That change is taken as a share of the most that it has been, or of what it is while the eye is shut.
-_USUAL_CHANGE, _LEAST_CHANGE, _CHANGE_MEMORY = 0.45, 0.22, 30.0  # before any blink; at least; seconds
 _HALF_SHUT = (0.3, 0.42)  # closure; an eye that is held less shut than this is squinting, or looking down
 _OPEN_MEMORY, _SQUINT_MEMORY = 0.3, 1.0  # seconds in which the look of the open eye follows it
 # A wide eye shows its whole iris, which is much the same size in everyone. So narrow eyes must open more.
