@@ -8,7 +8,7 @@ from tracker.geometry.lens import Lens
 from tracker.support.compiled import byte_rows, inline_kernel, kernel
 
 _BLUR = 0.55  # the blur that samples are given, in units of their spacing
-_LEVEL = np.float32(1 / 256)
+_LEVEL, _QUARTER = np.float32(1 / 256), np.float32(0.25)
 _FINEST = 0.85  # the least number of pyramid pixels between samples, if the image has them
 
 
@@ -73,35 +73,34 @@ def _build(
 
 
 @kernel
-def _luma(row: np.ndarray, x: int) -> int:
+def _luma(row: np.ndarray, x: int) -> np.int32:
     """In units of `_LEVEL`."""
     at = np.uint64(3 * x)
     blue, green, red = row[at], row[at + np.uint64(1)], row[at + np.uint64(2)]
-    return 29 * blue + 150 * green + 77 * red
+    return np.int32(29 * blue + 150 * green + 77 * red)
 
 
 @inline_kernel
 def _grey_row(
     above: np.ndarray, below: np.ndarray, channels: int, step: int, near: int, far: int, out: np.ndarray
 ) -> None:
-    quarter = np.float32(0.25)
-    if step == 1 and channels == 1:
+    if step == 1:
         for x in range(len(out)):
-            out[x] = above[x]
-    elif step == 1:
+            out[x] = np.float32(above[x]) if channels == 1 else _LEVEL * np.float32(_luma(above, x))
+        return
+    both = np.empty(len(out) * step * channels, np.uint16)  # adding whole rows first vectorises
+    for i in range(len(both)):
+        both[i] = above[i] + below[i]
+    if channels == 1:
         for x in range(len(out)):
-            out[x] = _LEVEL * np.float32(_luma(above, x))
-    elif channels == 1:
+            out[x] = _QUARTER * np.float32(both[np.uint64(x * step + near)] + both[np.uint64(x * step + far)])
+    elif step == 2:  # and so does a stride that is known
         for x in range(len(out)):
-            a, b = np.uint64(x * step + near), np.uint64(x * step + far)
-            out[x] = quarter * np.float32(np.int32(above[a]) + above[b] + below[a] + below[b])
+            out[x] = _QUARTER * _LEVEL * np.float32(_luma(both, 2 * x) + _luma(both, 2 * x + 1))
     else:
         for x in range(len(out)):
-            i, j = x * step + near, x * step + far
             out[x] = (
-                quarter
-                * _LEVEL
-                * np.float32(_luma(above, i) + _luma(above, j) + _luma(below, i) + _luma(below, j))
+                _QUARTER * _LEVEL * np.float32(_luma(both, x * step + near) + _luma(both, x * step + far))
             )
 
 
