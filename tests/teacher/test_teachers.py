@@ -160,3 +160,10 @@ def test_a_network_is_shown_what_opencv_would_cut_out(shape, region):
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     cut = cv2.warpAffine(image, region.to_image(32), (32, 32), flags=flags).reshape(32, 32, -1)
     assert np.abs(shown - (cut[..., ::-1] / 127.5 - 1)).max() < 0.07
+
+
+def test_a_refined_label_hardly_depends_on_the_first_crop():
+    teacher, image = FaceTeacher(), photograph()
+    starts = [teacher.label(image, FACE._replace(y=FACE.y + step)) for step in range(0, 24, 3)]
+    refined = [teacher.refine(image, points) for points in starts]
+    assert np.std(refined, axis=0).mean() < np.std(starts, axis=0).mean() / 2

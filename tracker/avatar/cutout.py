@@ -11,7 +11,6 @@ from tracker.face.template import MESH_POINTS, load_face
 from tracker.geometry.lens import Lens
 from tracker.teacher.face import FaceTeacher
 from tracker.teacher.person import person_probability
-from tracker.teacher.region import Region
 
 _EXTENT = np.array([[-25.0, -20.0], [25.0, 32.0]])  # cm about the eyes: as much as a bust needs
 
@@ -38,17 +37,21 @@ class Cutout:
         most_turn: float = 25,
         finest: float = 26,
         distance: float = 90,
+        refine: bool = True,
     ) -> "Cutout":
         """The largest face of a BGR picture, at up to about `finest` pixels to the cm.
 
-        Past `most_turn` degrees, too much of the face is hidden. `distance` is the camera's, in cm.
+        Past `most_turn` degrees, too much of the face is hidden. `distance` is the camera's, in cm. `refine`
+        takes several labels, which places the face better.
         """
         teacher = FaceTeacher()
         try:
             points = teacher.label_photograph(picture)
             if points is not None and (shrink := finest / _scale(points)) < 0.8:
                 picture = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-                points = teacher.label(picture, Region.around_face((points + 0.5) * shrink - 0.5))
+                points = (points + 0.5) * shrink - 0.5
+            if points is not None and refine:
+                points = teacher.refine(picture, points)
         finally:
             teacher.close()
         if points is None:

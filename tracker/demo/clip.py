@@ -75,7 +75,7 @@ def photograph() -> np.ndarray:
 @cache
 def puppet(person: int = 0) -> Puppet:
     """Person 0 is the photograph. Person 1 is made from it to look like someone else."""
-    return Puppet(Cutout.from_picture(_stranger(photograph()) if person else photograph()))
+    return Puppet(Cutout.from_picture(_stranger(photograph()) if person else photograph(), refine=False))
 
 
 def render(

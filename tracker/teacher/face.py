@@ -12,6 +12,7 @@ from tracker.teacher import mesh
 from tracker.teacher.detector import FAR_FACES, NEAR_FACES, Detection, Detector
 from tracker.teacher.region import FACE_MARGIN, Region
 
+_SPREAD = 0.015  # of a region's side, between the crops whose labels are averaged
 _WIDER = 1.5  # the detector is surest of a face that fills under half of its picture
 
 
@@ -76,6 +77,14 @@ class FaceTeacher:
             if (rough := self.label(image, region)) is not None:
                 return self.label(image, Region.around_face(rough))
         return None
+
+    def refine(self, image: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """The mean label of nine crops about a face's `points`. One alone errs by nearly a degree."""
+        region = Region.around_face(points)
+        steps = _SPREAD * region.side * np.array([-1, 0, 1])
+        crops = (region._replace(x=region.x + x, y=region.y + y) for x in steps for y in steps)
+        labels = [label for crop in crops if (label := self.label(image, crop)) is not None]
+        return np.mean(labels, axis=0) if labels else points
 
     def close(self) -> None:
         """Free the networks now. Dropping the teacher frees them too."""
